@@ -1,0 +1,203 @@
+"""The Python API. `predict`, `evaluate` and the app all answer through it."""
+
+import os
+from collections import deque
+from collections.abc import Iterator, Sequence
+from functools import lru_cache
+from pathlib import Path
+from typing import Any
+
+from grounding import limits, tracking
+from grounding.data.rows import Row, Span
+from grounding.encoders.cache import FeatureCache, default_folder
+from grounding.encoders.frozen import EncoderNames, Encoders
+from grounding.encoders.phrases import noun_phrases
+from grounding.encoders.runtime import Runtime
+from grounding.encoders.words import words_of
+from grounding.errors import GroundingError
+from grounding.explain import Explain, explain
+from grounding.features.sources import EncodedSource, Source
+from grounding.features.uploads import Clip, Photo
+from grounding.files import bundled
+from grounding.models import checkpoint, frame_mil
+from grounding.models.ign import region_pair
+from grounding.models.vgn import moment_pair
+from grounding.names import TASKS, Task
+from grounding.progress import Progress, silent
+from grounding.ranking import Ranking, rank
+from grounding.results import PRESENT_FROM, Moment, MomentResult, ObjectsResult, Region, RegionResult, Result
+
+PathLike = str | os.PathLike[str]
+
+
+@lru_cache(maxsize=4)
+def shared_encoders(names: EncoderNames, cache: Path, exact: bool) -> Encoders:
+    """Checkpoints that name the same encoders share one copy of their weights."""
+    return Encoders(names, FeatureCache(cache), exact)
+
+
+class Grounder:
+    """The three models. It keeps nothing of any upload, so one can serve many callers at once.
+
+    `checkpoints` is a folder that `grounding.train` wrote; a model that it lacks is the bundled one.
+    `exact` runs the encoders in float32 on every second of a clip.
+    `stored` gives pre-extracted features to a checkpoint that was trained on them.
+    """
+
+    def __init__(
+        self,
+        checkpoints: PathLike | None = None,
+        *,
+        exact: bool = False,
+        cache: PathLike | None = None,
+        stored: Source | None = None,
+    ) -> None:
+        self.exact, self.cache, self.stored = exact, Path(cache or default_folder()), stored
+        folder = Path(checkpoints or bundled("checkpoints"))
+        own = [task for task in TASKS if checkpoint.path_in(folder, task).exists()]
+        if not own:
+            names = ", ".join(checkpoint.path_in(folder, task).name for task in TASKS)
+            raise GroundingError(f"There is no checkpoint in {folder}. Give a folder with one of {names}.")
+        paths = {task: checkpoint.path_in(folder if task in own else bundled("checkpoints"), task) for task in TASKS}
+        device = Runtime.best().device
+        self.networks: dict[Task, Any] = {
+            task: checkpoint.load(path, task)[0].to(device) for task, path in paths.items() if path.exists()
+        }
+
+    def encoders(self, task: Task) -> Encoders:
+        names = self.networks[task].config.encoders
+        if names is None:
+            raise GroundingError(
+                f"The {task} checkpoint was trained on pre-extracted features, so it cannot open uploads. "
+                "Score it with `python -m grounding.evaluate --features DIR --glove FILE`."
+            )
+        return shared_encoders(names, self.cache, self.exact)
+
+    def source(self, task: Task) -> Source:
+        if self.stored and not self.networks[task].config.zero_shot:
+            return self.stored
+        return EncodedSource(self.encoders(task))
+
+    def clip(self, path: PathLike, progress: Progress = silent) -> Clip:
+        """Encodes a clip, for any number of questions."""
+        clip = Clip(Path(path), self.encoders("moment"))
+        clip.steps(progress)
+        return clip
+
+    def photo(self, path: PathLike) -> Photo:
+        """Encodes a photo, for any number of questions."""
+        return Photo(Path(path), self.encoders("region"))
+
+    def moment(
+        self,
+        clip: Clip | PathLike,
+        sentence: str,
+        *,
+        segment: Span | None = None,
+        explain: Explain | bool = False,
+        progress: Progress = silent,
+    ) -> MomentResult:
+        """When the sentence applies, within `segment` if that is given."""
+        network, source, path = self.networks["moment"], self.source("moment"), _path(clip)
+        [encoded_sentence] = source.sentences([sentence])
+        opened = source.clip(path)
+        segment = segment and tracking.checked_segment(segment, opened.duration_s)
+        steps = opened.steps(progress)
+        ranking = rank(
+            network, moment_pair(steps.within(*segment) if segment else steps, encoded_sentence, network.config)
+        )
+        moments = [Moment(start, end, score) for (start, end), score in ranking.best()]
+        return MomentResult(
+            sentence=sentence, media=path, moments=moments, duration=opened.duration_s, **_verdict(ranking, explain)
+        )
+
+    def region(self, photo: Photo | PathLike, sentence: str, *, explain: Explain | bool = False) -> RegionResult:
+        """Which box of the photo the sentence refers to."""
+        network, source, path = self.networks["region"], self.source("region"), _path(photo)
+        words_of(sentence)  # a bad sentence is refused before the long work
+        opened = photo if isinstance(photo, Photo) and photo.encoders is self.encoders("region") else source.photo(path)
+        ranking = rank(network, region_pair(opened, sentence, source, network.config), opened.size)
+        regions = [Region((x1, y1, x2, y2), score) for (x1, y1, x2, y2), score in ranking.best()]
+        return RegionResult(
+            sentence=sentence, media=path, regions=regions, size=opened.size, **_verdict(ranking, explain)
+        )
+
+    def objects(
+        self,
+        clip: Clip | PathLike,
+        sentence: str,
+        *,
+        phrases: Sequence[str] | None = None,
+        segment: Span | None = None,
+        times: Sequence[float] | None = None,
+        explain: bool = False,
+    ) -> ObjectsResult:
+        """Where each of the sentence's nouns, or each of `phrases`, is at `times` or through `segment`."""
+        return deque(self.objects_so_far(clip, sentence, phrases, segment, times, explain, every_frame=False), 1)[0]
+
+    def objects_so_far(
+        self,
+        clip: Clip | PathLike,
+        sentence: str,
+        phrases: Sequence[str] | None = None,
+        segment: Span | None = None,
+        times: Sequence[float] | None = None,
+        explain: bool = False,
+        every_frame: bool = True,
+    ) -> Iterator[ObjectsResult]:
+        """`objects`, answered again as each frame is ready. The last result is the whole answer."""
+        network, source, path = self.networks["objects"], self.source("objects"), _path(clip)
+        asked = frame_mil.encode_phrases(phrases_to_ground(sentence, phrases), sentence, source)
+        opened = source.clip(path)
+        times_s = (
+            sorted(times) if times else tracking.sampled_times(tracking.checked_segment(segment, opened.duration_s))
+        )
+        if times_s[0] < 0 or times_s[-1] > opened.duration_s + 1:
+            raise GroundingError(f"The times must lie within the clip, which lasts {opened.duration_s:g} s.")
+        frames: list[list[frame_mil.Bag]] = [[] for _ in asked]
+        for done, boxes in enumerate(opened.boxes_at(times_s), 1):
+            for phrase, bags in zip(asked, frames, strict=True):
+                bags.append(frame_mil.shortlist(boxes, phrase))
+            if every_frame or done == len(times_s):
+                objects = [
+                    tracking.ground_phrase(
+                        network, phrase, frame_mil.joined(bags), times_s[:done], opened.size, explain
+                    )
+                    for phrase, bags in zip(asked, frames, strict=True)
+                ]
+                yield ObjectsResult(sentence=sentence, media=path, objects=objects, size=opened.size)
+
+    def answer(self, task: Task, row: Row, explain: Explain | bool = False) -> Result:
+        """The answer for one row of a manifest."""
+        if task == "moment":
+            return self.moment(row.media, row.sentence, segment=row.segment, explain=explain)
+        if task == "region":
+            return self.region(row.media, row.sentence, explain=explain)
+        return self.objects(
+            row.media, row.sentence, phrases=row.phrases, segment=row.segment, times=row.times_s, explain=bool(explain)
+        )
+
+
+def phrases_to_ground(sentence: str, given: Sequence[str] | None = None) -> list[str]:
+    """The given phrases; else the sentence's nouns; else the whole sentence."""
+    words_of(sentence)
+    phrases = list(dict.fromkeys(given or noun_phrases(sentence) or [sentence]))
+    if len(phrases) > limits.MAX_PHRASES:
+        raise GroundingError(
+            f"There are {len(phrases)} nouns to box, and the limit is {limits.MAX_PHRASES}. List fewer."
+        )
+    return phrases
+
+
+def _path(media: Clip | Photo | PathLike) -> Path:
+    return media.path if isinstance(media, Clip | Photo) else Path(media)
+
+
+def _verdict(ranking: Ranking, wanted: Explain | bool) -> dict[str, Any]:
+    options = Explain() if wanted is True else wanted
+    return {
+        "found": ranking.confidence >= PRESENT_FROM,
+        "confidence": ranking.confidence,
+        "considered": ranking.extents.tolist(),
+        "explanation": explain(ranking, options) if options else None,
+    }

@@ -1,0 +1,46 @@
+"""Section 3.2: which proposals the alignment depends on."""
+
+from dataclasses import dataclass
+
+import torch
+from torch import Tensor
+
+from grounding.models.network import Encoded, Intervention, ProposalNetwork, Vectors
+from grounding.names import Attribution
+
+
+@dataclass(frozen=True)
+class ProposalSets:
+    critical: Tensor  # P+: [B, T] bool
+    inessential: Tensor  # P-
+
+
+def contributions(network: ProposalNetwork, encoded: Encoded, method: Attribution) -> Tensor:
+    """Each proposal's share of Agg(K): [B, T]. `gradient_sum` is Eq. 3 as printed.
+
+    Eq. 3 suits non-negative features. On signed ones its terms cancel, so the default weighs each by its activation.
+    """
+    with torch.enable_grad():
+        h = Vectors(*(half.detach().requires_grad_() for half in encoded.proposals))
+        alignment = network(encoded, Intervention(proposals=h)).alignment.sum()
+        gradients = torch.autograd.grad(alignment, h, materialize_grads=True)
+    if method == "gradient_x_activation":
+        gradients = tuple(gradient * half.detach() for gradient, half in zip(gradients, h, strict=True))
+    return gradients[0].sum(-1) + gradients[1].sum(-1)
+
+
+def choose_sets(contribution: Tensor, mask: Tensor, size: int, generator: torch.Generator) -> ProposalSets:
+    """The M largest contributions, and M of the rest at random. M shrinks to half of a short list."""
+    sizes = (mask.sum(1, keepdim=True) // 2).clamp(min=1, max=size)
+    critical = _best(contribution, mask, sizes)
+    return ProposalSets(critical, inessential_beside(critical, mask, generator))
+
+
+def inessential_beside(critical: Tensor, mask: Tensor, generator: torch.Generator) -> Tensor:
+    chance = torch.rand(mask.shape, generator=generator).to(mask.device)
+    return _best(chance, mask & ~critical, critical.sum(1, keepdim=True))
+
+
+def _best(values: Tensor, allowed: Tensor, sizes: Tensor) -> Tensor:
+    ranks = values.masked_fill(~allowed, -torch.inf).argsort(dim=1, descending=True, stable=True).argsort(dim=1)
+    return (ranks < sizes) & allowed

@@ -1,0 +1,1 @@
+"""Annotation files to rows of (media, sentence), with labels only for evaluation."""

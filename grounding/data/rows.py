@@ -1,0 +1,50 @@
+from dataclasses import dataclass
+from pathlib import Path
+
+from charset_normalizer import from_bytes
+
+from grounding.errors import GroundingError
+
+Span = tuple[float, float]
+Box = tuple[float, float, float, float]
+
+
+@dataclass(frozen=True)
+class Labels:
+    """What people marked. Only evaluation reads this."""
+
+    moment: Span | None = None
+    box: Box | None = None
+    tracks: tuple[tuple[Box | None, ...], ...] | None = None  # tracks[phrase][time]
+    absent: bool = False
+    picture_size: tuple[float, float] | None = None  # if the boxes were drawn on a copy of another size
+    may_overrun: bool = False  # the moment may end after the video does
+
+
+@dataclass(frozen=True)
+class Row:
+    origin: str  # the file and line, for messages
+    media: Path
+    sentence: str
+    phrases: tuple[str, ...] | None = None
+    times_s: tuple[float, ...] | None = None
+    segment: Span | None = None
+    subset: str = "all"
+    labels: Labels | None = None
+
+
+@dataclass(frozen=True)
+class BadRow:
+    origin: str
+    problem: str
+
+    def __str__(self) -> str:
+        return f"{self.origin}: {self.problem}"
+
+
+def read_text(path: Path) -> str:
+    """The encodings are those that editors and spreadsheets save English text in."""
+    text = from_bytes(path.read_bytes(), cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1).best()
+    if text is None:
+        raise GroundingError(f"{path} is not a text file. Save it as CSV UTF-8 or as JSON Lines.")
+    return str(text).removeprefix("\ufeff")

@@ -1,0 +1,34 @@
+"""Scores a checkpoint on labelled rows, beside a constant answer, the untrained model and the proposals' ceiling."""
+
+import argparse
+import json
+from pathlib import Path
+
+from grounding import commands
+from grounding.data.reading import all_good, read_rows
+from grounding.names import TASKS
+
+
+def main(argv: list[str] | None = None) -> None:
+    parser = argparse.ArgumentParser(prog="python -m grounding.evaluate", description=__doc__)
+    parser.add_argument("--task", choices=TASKS, required=True)
+    parser.add_argument("--manifest", type=Path, required=True, help="a manifest, or a public set's annotation file")
+    parser.add_argument("--split", default="val", help="of a RefCOCO file, such as testA")
+    parser.add_argument("--mismatches", action="store_true", help="also ask other files' sentences and wrong colours")
+    parser.add_argument("--explanations", action="store_true", help="also measure how faithful the explanations are")
+    parser.add_argument("--json", action="store_true", help="print JSON in place of tables")
+    commands.add_model_options(parser)
+    commands.add_data_options(parser)
+    arguments = parser.parse_args(argv)
+    rows = all_good(read_rows(arguments.manifest, labelled=True, media=arguments.media, split=arguments.split))
+
+    from grounding.api import Grounder
+    from grounding.evaluate import report, scoring
+
+    grounder = Grounder(arguments.checkpoints, exact=arguments.exact, stored=commands.stored_source(arguments, rows))
+    scored = scoring.evaluate(arguments.task, rows, grounder, arguments.mismatches, arguments.explanations)
+    print(json.dumps(report.as_dict(scored)) if arguments.json else report.as_text(scored))
+
+
+if __name__ == "__main__":
+    commands.run(main)

@@ -1,0 +1,66 @@
+"""What a model's figures are to be read against."""
+
+import copy
+from dataclasses import replace
+from typing import Any
+
+import torch
+
+from grounding.api import Grounder
+from grounding.data.rows import Row
+from grounding.evaluate.metrics import in_pixels, overlaps
+from grounding.models import checkpoint
+from grounding.names import Task
+from grounding.results import Moment, MomentResult, ObjectsResult, Region, RegionResult, Result
+
+
+def untrained(grounder: Grounder, task: Task) -> Grounder:
+    """The same network as training first saw it."""
+    twin, trained = copy.copy(grounder), grounder.networks[task]
+    with torch.random.fork_rng(devices=[]):
+        torch.manual_seed(0)
+        twin.networks = {task: checkpoint.build(trained.config).to(trained.device).eval()}
+    return twin
+
+
+def constant(result: Result) -> Result:
+    """Always found, and always the whole clip or the whole picture."""
+    if isinstance(result, MomentResult):
+        return replace(result, found=True, moments=[Moment(0, result.duration, 1)])
+    assert isinstance(result, RegionResult | ObjectsResult)
+    whole = (0, 0, *result.size)
+    if isinstance(result, RegionResult):
+        return replace(result, found=True, regions=[Region(whole, 1)])
+    objects = [replace(o, frames=[replace(f, box=whole, present=True) for f in o.frames]) for o in result.objects]
+    return replace(result, objects=objects)
+
+
+def ceiling(row: Row, result: Result) -> Result:
+    """The answer of an oracle that may choose among the network's proposals."""
+    labels = row.labels
+    assert labels
+    if isinstance(result, MomentResult) and labels.moment:
+        start, end = _nearest(result.considered, labels.moment)
+        return replace(result, moments=[Moment(start, end, 1)])
+    if isinstance(result, RegionResult) and labels.box:
+        return replace(result, regions=[Region(tuple(_nearest(result.considered, labels.box)), 1)])
+    if isinstance(result, ObjectsResult) and labels.tracks and row.phrases and row.times_s:
+        truth = {
+            (phrase, time_s): in_pixels(box, row, result)
+            for phrase, track in zip(row.phrases, labels.tracks, strict=True)
+            for time_s, box in zip(row.times_s, track, strict=True)
+            if box
+        }
+        objects = []
+        for thing in result.objects:
+            best = [
+                _nearest([p.box for p in f.proposals or ()], truth.get((thing.phrase, f.time), f.box))
+                for f in thing.frames
+            ]
+            objects.append(replace(thing, frames=[replace(f, box=b) for f, b in zip(thing.frames, best, strict=True)]))
+        return replace(result, objects=objects)
+    return result
+
+
+def _nearest(extents: list[Any], truth: Any) -> Any:
+    return max(zip(overlaps(extents, truth), extents, strict=True))[1]

@@ -1,0 +1,51 @@
+"""Scores as JSON or as Markdown tables."""
+
+from collections.abc import Sequence
+from dataclasses import asdict
+from typing import Any
+
+from grounding.evaluate.scoring import Scored
+
+
+def as_dict(scored: Scored) -> dict[str, Any]:
+    subsets: dict[str, dict[str, Any]] = {}
+    for key in sorted(scored.model.entries, key=lambda key: key[0]):
+        subset, metric = key
+        figures: dict[str, Any] = {**asdict(scored.model.figure(key)), "count": len(scored.model.entries[key])}
+        if key in scored.untrained.entries:
+            figures["untrained"] = scored.untrained.figure(key).value
+            figures["gain"] = asdict(scored.model.figure(key, minus=scored.untrained))
+            figures["constant"] = scored.constant.figure(key).value
+            if not metric.startswith("says_"):
+                figures["ceiling"] = scored.ceiling.figure(key).value
+        subsets.setdefault(subset, {})[metric] = figures
+    return {"subsets": subsets, "failures": scored.failures}
+
+
+def as_text(scored: Scored) -> str:
+    lines = [
+        [
+            subset,
+            metric,
+            f"{f['value']} ({f['low']} to {f['high']})",
+            f.get("untrained", ""),
+            "{value:+} ({low:+} to {high:+})".format(**f["gain"]) if "gain" in f else "",
+            f.get("constant", ""),
+            f.get("ceiling", ""),
+        ]
+        for subset, metrics in as_dict(scored)["subsets"].items()
+        for metric, f in metrics.items()
+    ]
+    header = ["subset", "metric, %", "model (95% interval)", "untrained", "gain (95% interval)", "constant", "ceiling"]
+    failures = (
+        [f"{len(scored.failures)} rows failed and count as misses:", *scored.failures[:20]] if scored.failures else []
+    )
+    return "\n".join([table(header, lines), *failures])
+
+
+def table(header: Sequence[str], lines: Sequence[Sequence[object]]) -> str:
+    widths = [max(len(str(cell)) for cell in column) for column in zip(header, *lines, strict=True)]
+    every = [header, ["-" * width for width in widths], *lines]
+    return "\n".join(
+        "| " + " | ".join(str(c).ljust(w) for c, w in zip(line, widths, strict=True)) + " |" for line in every
+    )

@@ -1,0 +1,66 @@
+"""Runs a model and its baselines over labelled rows."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+
+from tqdm import tqdm
+
+from grounding.api import Grounder
+from grounding.data.rows import Row
+from grounding.errors import GroundingError
+from grounding.evaluate import baselines, probes
+from grounding.evaluate.metrics import Tally, outcomes
+from grounding.names import Task
+from grounding.results import MomentResult, RegionResult
+
+LABEL_OF: dict[Task, str] = {"moment": "moment", "region": "box", "objects": "tracks"}
+
+
+@dataclass
+class Scored:
+    model: Tally = field(default_factory=Tally)
+    untrained: Tally = field(default_factory=Tally)
+    constant: Tally = field(default_factory=Tally)
+    ceiling: Tally = field(default_factory=Tally)
+    failures: list[str] = field(default_factory=list)
+
+
+def labelled_rows(task: Task, rows: Sequence[Row]) -> list[Row]:
+    labelled = [row for row in rows if row.labels and (getattr(row.labels, LABEL_OF[task]) or row.labels.absent)]
+    if not any(getattr(row.labels, LABEL_OF[task]) for row in labelled):
+        raise GroundingError(
+            f"No row has a `{LABEL_OF[task]}` label, so the {task} model cannot be scored on this file."
+        )
+    return labelled
+
+
+def evaluate(
+    task: Task, rows: Sequence[Row], grounder: Grounder, mismatches: bool = False, explanations: bool = False
+) -> Scored:
+    rows = labelled_rows(task, rows)
+    rows += probes.mismatched_rows(rows) if mismatches else []
+    grounder.source(task).sentences(
+        [rows[0].sentence]
+    )  # a fault of the set-up stops here, and is not counted as misses
+    scored, starting_point = Scored(), baselines.untrained(grounder, task)
+    for row in tqdm(rows, "Scoring"):
+        try:
+            result, before = (
+                grounder.answer(task, row, explanations or task == "objects"),
+                starting_point.answer(task, row),
+            )
+            answers = [result, before, baselines.constant(result), baselines.ceiling(row, result)]
+        except GroundingError as error:
+            scored.failures.append(f"{row.origin}: {error}")
+            result, answers = None, [None] * 4
+        for tally, answer in zip(
+            (scored.model, scored.untrained, scored.constant, scored.ceiling), answers, strict=True
+        ):
+            tally.add(row, outcomes(row, answer))
+        if (
+            isinstance(result, MomentResult | RegionResult)
+            and result.explanation
+            and not (row.labels and row.labels.absent)
+        ):
+            scored.model.add(replace(row, subset="explanations"), probes.faithfulness(result.explanation))
+    return scored

@@ -1,0 +1,10 @@
+"""The most that the product accepts. docs/hosting.md states the same figures."""
+
+MAX_FILE_BYTES = 4_000_000_000
+MAX_DURATION_S = 3_660  # "an hour" of recording usually runs a little over
+MAX_VIDEO_FRAMES = 450_000  # an hour at 120 frames a second
+MAX_VIDEO_PIXELS = 36_000_000  # 8K
+MAX_PHOTO_PIXELS = 210_000_000  # a phone's 200-megapixel mode
+MAX_SENTENCE_CHARS = 1_000
+MAX_PHRASES = 24
+DECODER_PATIENCE_S = 60

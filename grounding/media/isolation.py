@@ -1,0 +1,110 @@
+"""Runs decoders in child processes, so a file that hangs or crashes one costs only that request.
+
+The children are plain subprocesses: multiprocessing would import the caller's script, and torch with it.
+"""
+
+import atexit
+import os
+import pickle
+import queue
+import subprocess
+import sys
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from pathlib import Path
+from typing import Any, TypeVar
+
+from grounding import limits
+from grounding.errors import GroundingError
+
+T = TypeVar("T")
+
+READ_AHEAD = 16
+IDLE_WORKERS = 2
+
+
+class _Worker:
+    def __init__(self) -> None:
+        search_path = os.pathsep.join([str(Path(__file__).parents[2]), *filter(None, sys.path)])
+        self.process = subprocess.Popen(
+            [sys.executable, "-P", "-m", "grounding.media.worker"],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            env={**os.environ, "PYTHONPATH": search_path},
+        )
+        self.replies: queue.Queue[tuple[str, Any]] = queue.Queue(READ_AHEAD)
+        self.reader = threading.Thread(target=self._read, daemon=True)
+        self.reader.start()
+
+    def _read(self) -> None:
+        assert self.process.stdout
+        with self.process.stdout as pipe, suppress(EOFError, pickle.UnpicklingError):
+            while True:
+                self.replies.put(pickle.load(pipe))
+        self.replies.put(("error", GroundingError("The decoder crashed on this file. Save it again as MP4 or JPEG.")))
+
+    def send(self, job: object) -> None:
+        assert self.process.stdin
+        pickle.dump(job, self.process.stdin)
+        self.process.stdin.flush()
+
+    def receive(self) -> tuple[str, Any]:
+        try:
+            return self.replies.get(timeout=limits.DECODER_PATIENCE_S)
+        except queue.Empty:
+            raise GroundingError("The decoder got stuck on this file. Save it again as MP4 or JPEG.") from None
+
+    def kill(self) -> None:
+        assert self.process.stdin
+        self.process.kill()
+        self.process.wait()
+        self.process.stdin.close()
+        while self.reader.is_alive():  # it may be waiting for room in the queue
+            with suppress(queue.Empty):
+                self.replies.get(timeout=0.01)
+
+
+_idle: queue.LifoQueue[_Worker] = queue.LifoQueue(IDLE_WORKERS)
+
+
+def _take_worker() -> _Worker:
+    with suppress(queue.Empty):
+        while (worker := _idle.get_nowait()).process.poll() is not None:
+            worker.kill()
+        return worker
+    return _Worker()
+
+
+def stream(generator: Callable[..., Iterator[T]], *arguments: object) -> Iterator[T]:
+    """Yields what `generator(*arguments)` yields in a child. Abandoning the stream kills the child."""
+    worker = _take_worker()
+    try:
+        worker.send((generator, arguments))
+        while (reply := worker.receive())[0] == "item":
+            yield reply[1]
+        if reply[0] == "error":
+            raise reply[1]
+    except BaseException:
+        worker.kill()
+        raise
+    try:
+        _idle.put_nowait(worker)
+    except queue.Full:
+        worker.kill()
+
+
+def call(function: Callable[..., T], *arguments: object) -> T:
+    """The value of `function(*arguments)`, computed in a child."""
+    [value] = stream(_once, function, arguments)
+    return value  # type: ignore[return-value]
+
+
+def _once(function: Callable[..., T], arguments: tuple[object, ...]) -> Iterator[T]:
+    yield function(*arguments)
+
+
+@atexit.register
+def _stop_idle_workers() -> None:
+    while not _idle.empty():
+        _idle.get().kill()

@@ -1,0 +1,137 @@
+"""H.264 in MP4, which every browser plays: the playable copy of an upload, and the clips that visitors export."""
+
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from fractions import Fraction
+from heapq import merge
+from pathlib import Path
+
+import av
+from av.container import OutputContainer
+
+from grounding.files import written_whole
+from grounding.media import video
+
+LONGEST_SIDE = 1280
+MOST_FRAMES_PER_S = 31
+TICK = Fraction(1, 90_000)
+SOUND_RATE = 48_000
+
+
+def write_playable(source: Path, target: Path) -> Iterator[float]:
+    """Writes an upright copy whose clock starts at the first frame. Yields the fraction done."""
+    info, index = video.probe(source), video.index_frames(source)
+    if _plays_as_it_is(source, index):
+        times_s = _remux(source, target)
+    else:
+        size = even_size(info.size)
+        frames = ((t, video.upright(f, size, "yuv420p")) for t, f in _thinned(video.every_frame(source, index)))
+        times_s = write_h264(frames, size, (0, info.duration_s), target, sound_from=source)
+    reported = 0.0
+    for time_s in times_s:
+        if time_s - reported >= 1:
+            reported = time_s
+            yield time_s / info.duration_s
+
+
+def even_size(size: tuple[int, int]) -> tuple[int, int]:
+    scale = min(1, LONGEST_SIDE / max(size))
+    return max(2, round(size[0] * scale / 2) * 2), max(2, round(size[1] * scale / 2) * 2)
+
+
+def _plays_as_it_is(source: Path, index: video.FrameIndex) -> bool:
+    with video.opened(source) as (container, stream):
+        assert stream.time_base
+        return (
+            video.format_of(container) == "mov"
+            and (stream.codec_context.name, stream.codec_context.pix_fmt) in (("h264", "yuv420p"), ("h264", "yuvj420p"))
+            and (stream.sample_aspect_ratio or 1) == 1
+            and abs(index.ticks[0] * stream.time_base) < 0.05
+            and not next(container.decode(stream)).rotation
+            and all(s.codec_context and s.codec_context.name == "aac" for s in container.streams.audio[:1])
+        )
+
+
+def _remux(source: Path, target: Path) -> Iterator[float]:
+    """Copies the packets without decoding. It leaves behind the metadata, such as where the clip was filmed."""
+    with video.opened(source) as (container, picture), written_whole(target) as partial, _mp4(partial) as output:
+        kept = [picture, *container.streams.audio[:1]]
+        copies = {stream.index: output.add_stream_from_template(stream) for stream in kept}
+        for packet in container.demux(kept):
+            if packet.dts is not None:
+                time_s, packet.stream = float(packet.dts * packet.time_base), copies[packet.stream.index]
+                output.mux(packet)
+                yield time_s
+
+
+def _thinned(frames: Iterable[tuple[float, av.VideoFrame]]) -> Iterator[tuple[float, av.VideoFrame]]:
+    shown_s = -1.0
+    for time_s, frame in frames:
+        if time_s - shown_s >= 1 / MOST_FRAMES_PER_S:
+            shown_s = time_s
+            yield time_s, frame
+
+
+def write_h264(
+    frames: Iterable[tuple[float, av.VideoFrame]],
+    size: tuple[int, int],
+    span_s: tuple[float, float],
+    target: Path,
+    sound_from: Path,
+) -> Iterator[float]:
+    """Encodes timed yuv420p frames, and the same span of a file's sound. Yields each frame's time in the output."""
+    start_s, end_s = span_s
+    with written_whole(target) as partial, _mp4(partial) as output:
+        # Without B-frames, packets come out in the order shown, and each can be given its true length.
+        picture = output.add_stream("h264", rate=30, options={"preset": "superfast", "crf": "23", "bf": "0", "g": "60"})
+        picture.width, picture.height = size
+        picture.time_base = picture.codec_context.time_base = TICK
+        picture.codec_context.colorspace = picture.codec_context.color_range = 1  # BT.709, limited
+        picture.thread_type = "AUTO"
+        sound = output.add_stream("aac", rate=SOUND_RATE, layout="stereo") if _has_sound(sound_from) else None
+
+        def mux_picture(packets: list[av.Packet]) -> None:
+            for packet in packets:
+                packet.duration = max(1, round((end_s - start_s) / TICK) - (packet.pts or 0))  # kept for the last only
+                output.mux(packet)
+
+        samples = _sound_within(sound_from, start_s, end_s) if sound else iter(())
+        for time_s, frame in merge(frames, samples, key=lambda timed: timed[0]):
+            if isinstance(frame, av.VideoFrame):
+                frame.pts, frame.time_base = round(max(0, time_s - start_s) / TICK), TICK
+                frame.pict_type = av.video.frame.PictureType.NONE
+                mux_picture(picture.encode(frame))
+                yield time_s - start_s
+            elif sound:
+                output.mux(sound.encode(frame))
+        mux_picture(picture.encode())
+        if sound:
+            output.mux(sound.encode())
+
+
+def _has_sound(path: Path) -> bool:
+    with video.opened(path) as (container, _):
+        return any(stream.codec_context for stream in container.streams.audio[:1])
+
+
+def _sound_within(path: Path, start_s: float, end_s: float) -> Iterator[tuple[float, av.AudioFrame]]:
+    """Times count from the first picture. Sound that stops decoding ends there; the picture goes on."""
+    with video.opened(path) as (container, picture), suppress(av.FFmpegError, ValueError):
+        origin_s = float((picture.start_time or 0) * (picture.time_base or 0))
+        resampler, written = av.AudioResampler("fltp", "stereo", SOUND_RATE), 0
+        for frame in container.decode(audio=0):
+            time_s = (frame.time or 0) - origin_s
+            if time_s >= end_s:
+                break
+            if time_s >= start_s:
+                frame.pts = None
+                for part in resampler.resample(frame):
+                    due = round((time_s - start_s) * SOUND_RATE)
+                    written = due if due - written > SOUND_RATE // 20 else written  # a gap in the source stays a gap
+                    part.pts, part.time_base = written, Fraction(1, SOUND_RATE)
+                    written += part.samples
+                    yield time_s, part
+
+
+def _mp4(path: Path) -> OutputContainer:
+    return av.open(str(path), "w", format="mp4", container_options={"movflags": "faststart"})

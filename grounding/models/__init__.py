@@ -1,0 +1,1 @@
+"""The three networks, their proposals and graphs, and their checkpoints."""

@@ -1,0 +1,88 @@
+"""A trained network in one safetensors file, with all that is needed to use it and to know where it came from."""
+
+import hashlib
+import json
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+from typing import Any
+
+import torch
+from safetensors import SafetensorError, safe_open
+from safetensors.torch import save_file
+from torch import Tensor
+
+from grounding.encoders.frozen import EncoderNames
+from grounding.errors import GroundingError
+from grounding.files import written_whole
+from grounding.models.config import ModelConfig
+from grounding.models.frame_mil import FrameMIL
+from grounding.models.ign import IGN
+from grounding.models.vgn import VGN
+from grounding.names import MODEL_NAMES, Task
+
+FORMAT_VERSION = 1
+
+Network = VGN | IGN | FrameMIL
+
+
+@dataclass(frozen=True)
+class Provenance:
+    data: list[str] = field(default_factory=list)  # the annotation files, without their folders' paths
+    pairs: int = 0
+    media_files: int = 0
+    terms: str = ""  # what the data's licence allows
+    recipe: dict[str, Any] = field(default_factory=dict)
+
+
+def build(config: ModelConfig) -> Network:
+    if config.task == "objects":
+        return FrameMIL(config)
+    return VGN(config) if config.task == "moment" else IGN(config)
+
+
+def path_in(folder: Path, task: Task) -> Path:
+    return folder / f"{MODEL_NAMES[task]}.safetensors"
+
+
+def save(network: Network, provenance: Provenance, path: Path) -> None:
+    tensors = {name: tensor.detach().cpu().contiguous().clone() for name, tensor in network.state_dict().items()}
+    header = {
+        "format_version": FORMAT_VERSION,
+        "config": asdict(network.config),
+        "training": asdict(provenance),
+        "sha256": _checksum(tensors),
+    }
+    with written_whole(path) as partial:
+        save_file(tensors, partial, metadata={"grounding": json.dumps(header)})
+        partial.chmod(0o644)  # safetensors writes files that only their owner can read
+
+
+def load(path: Path, task: Task) -> tuple[Network, Provenance]:
+    try:
+        with safe_open(path, "pt") as file:
+            header = json.loads(file.metadata()["grounding"])
+            tensors = {name: file.get_tensor(name) for name in file.keys()}  # noqa: SIM118
+        if header["format_version"] > FORMAT_VERSION:
+            raise GroundingError(
+                f"{path} has format {header['format_version']}, from a newer version of grounding; "
+                f"this one reads up to {FORMAT_VERSION}. Upgrade grounding."
+            )
+        if header["sha256"] != _checksum(tensors):
+            raise ValueError("checksum")
+        names = header["config"]["encoders"]
+        config = ModelConfig(**{**header["config"], "encoders": names and EncoderNames(**names)})
+        if config.task != task:
+            raise GroundingError(f"{path} holds a model for the {config.task} task, not for {task}.")
+        with torch.random.fork_rng(devices=[]):  # loading must not disturb the caller's seed
+            network = build(config)
+        network.load_state_dict(tensors)
+        return network.eval(), Provenance(**header["training"])
+    except (OSError, SafetensorError, KeyError, TypeError, ValueError, RuntimeError) as error:
+        raise GroundingError(f"{path} is damaged or is not a grounding checkpoint. Copy or train it again.") from error
+
+
+def _checksum(tensors: dict[str, Tensor]) -> str:
+    digest = hashlib.sha256()
+    for name in sorted(tensors):
+        digest.update(tensors[name].numpy().tobytes())
+    return digest.hexdigest()

@@ -1,0 +1,13 @@
+"""The fixed vocabulary. It is kept apart from torch so that the commands can print their help at once."""
+
+from typing import Literal
+
+Task = Literal["moment", "region", "objects"]
+TASKS: tuple[Task, ...] = ("moment", "region", "objects")
+MODEL_NAMES: dict[Task, str] = {"moment": "vgn", "region": "ign", "objects": "frame_mil"}
+
+Attribution = Literal["gradient_x_activation", "gradient_sum"]
+Level = Literal["feature", "interaction", "relation"]
+LEVELS: tuple[Level, ...] = ("feature", "interaction", "relation")
+Kind = Literal["robust", "destructive"]
+KINDS: tuple[Kind, ...] = ("robust", "destructive")

@@ -1,0 +1,115 @@
+"""Trains VGN, IGN or frame-MIL on (media, sentence) pairs. With no arguments, all three on a small built-in set.
+
+A killed run goes on from where it was when the same command is run again.
+"""
+
+import argparse
+import hashlib
+import shlex
+import sys
+from dataclasses import fields, replace
+from pathlib import Path
+from typing import Any, Literal, get_args, get_origin
+
+from grounding import commands
+from grounding.data.reading import all_good, read_rows
+from grounding.data.rows import Row
+from grounding.errors import GroundingError
+from grounding.names import TASKS, Task
+from grounding.train.recipe import Preset, Recipe, preset
+
+
+def make_parser(program: str, description: str | None) -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(prog=program, description=description)
+    parser.add_argument("--task", choices=TASKS, help="needed with --train")
+    parser.add_argument(
+        "--train",
+        nargs="+",
+        action="extend",
+        type=Path,
+        metavar="FILE",
+        help="manifests, CSV, TSV or a public set's files",
+    )
+    parser.add_argument("--val", type=Path, metavar="FILE", help="labelled rows to score afterwards; never trained on")
+    parser.add_argument(
+        "--out", type=Path, metavar="DIR", help="default: a folder under runs/ named after the arguments"
+    )
+    parser.add_argument("--preset", choices=get_args(Preset), default="default")
+    parser.add_argument("--terms", default="", help="the data's licence terms, to be stored in the checkpoint")
+    commands.add_data_options(parser)
+    group = parser.add_argument_group("settings", "Each replaces the preset's value.")
+    for setting in fields(Recipe):
+        group.add_argument(f"--{setting.name.replace('_', '-')}", help=setting.metadata["help"], **_flag(setting.type))
+    return parser
+
+
+def _flag(kind: Any) -> dict[str, Any]:
+    if kind is bool:
+        return {"action": argparse.BooleanOptionalAction}
+    if get_origin(kind) is tuple:
+        return {"nargs": "+", **_flag(get_args(kind)[0])}
+    return {"choices": get_args(kind)} if get_origin(kind) is Literal else {"type": kind, "metavar": "X"}
+
+
+def recipe_from(arguments: argparse.Namespace, task: Task) -> Recipe:
+    given: dict[str, Any] = {}
+    for setting in fields(Recipe):
+        value, least = getattr(arguments, setting.name), setting.metadata["least"]
+        if isinstance(value, int | float) and not least <= value < float("inf"):
+            raise GroundingError(f"--{setting.name.replace('_', '-')} must be {least} or more.")
+        if value is not None:
+            given[setting.name] = tuple(value) if isinstance(value, list) else value
+    return replace(preset(arguments.preset, task), **given)
+
+
+def read_data(arguments: argparse.Namespace, files: list[Path]) -> tuple[list[Row], list[Row]]:
+    """The training and validation rows. Every bad row is reported now, before any long work."""
+    options = {"media": arguments.media, "must_exist": not arguments.features}
+    val = read_rows(arguments.val, labelled=True, split="val", **options) if arguments.val else []
+    rows = all_good([*(row for file in files for row in read_rows(file, labelled=False, **options)), *val])
+    train_rows, val_rows = rows[: len(rows) - len(val)], rows[len(rows) - len(val) :]
+    val_media = {row.media.resolve() for row in val_rows}
+    kept = [row for row in train_rows if row.media.resolve() not in val_media]
+    if len(kept) < len(train_rows):
+        print(f"Left out {len(train_rows) - len(kept)} training rows whose media is also in --val.")
+    return kept, val_rows
+
+
+def main(argv: list[str] | None = None) -> None:
+    parser = make_parser("python -m grounding.train", __doc__)
+    arguments = parser.parse_args(argv)
+    if (arguments.train or arguments.val) and not arguments.task:
+        parser.error("--train and --val need --task")
+    if arguments.features and not arguments.train:
+        parser.error("--features needs --train")
+    name = hashlib.sha256(repr(sorted(vars(arguments).items())).encode()).hexdigest()[:8]
+    out = arguments.out or Path("runs", f"{arguments.task if arguments.train else 'built-in'}-{name}")
+    recipes = {task: recipe_from(arguments, task) for task in ([arguments.task] if arguments.task else TASKS)}
+    data = read_data(arguments, arguments.train) if arguments.train else None
+
+    from grounding.api import Grounder
+    from grounding.encoders.frozen import Encoders
+    from grounding.evaluate import report, scoring
+    from grounding.features.sources import EncodedSource
+    from grounding.models.checkpoint import Provenance
+    from grounding.train import processes, run, synthetic
+
+    with processes.joined():
+        built_in = {} if data else synthetic.write_built_in_set(out / f"built-in-data-{processes.rank()}")
+        encoded = EncodedSource(Encoders())
+        for task, recipe in recipes.items():
+            files = arguments.train or [built_in[task]]
+            rows, val_rows = data or read_data(arguments, files)
+            stored = commands.stored_source(arguments, rows + val_rows, recipe.classes)
+            provenance = Provenance(
+                [f"{file.resolve().parent.name}/{file.name}" for file in files], terms=arguments.terms
+            )
+            processes.say(f"Training the {task} model.")
+            processes.say(f"Saved {run.train(task, rows, stored or encoded, recipe, out, provenance)}")
+            if val_rows and processes.rank() == 0:
+                print(report.as_text(scoring.evaluate(task, val_rows, Grounder(out, stored=stored))))
+        processes.say(f"See the curves:  tensorboard --logdir {shlex.quote(str(out / 'tensorboard'))}")
+        if not arguments.features:
+            processes.say(
+                f"Open the app on it:  {shlex.join([sys.executable, '-m', 'grounding', '--checkpoints', str(out)])}"
+            )

@@ -1,0 +1,94 @@
+"""The training loop. Every step draws its randomness from (seed, phase, step), so a resumed run is the same run."""
+
+import math
+import time
+from collections.abc import Sequence
+from functools import lru_cache
+from pathlib import Path
+from random import Random
+
+import torch
+from torch.utils.tensorboard import SummaryWriter
+from tqdm import tqdm
+
+from grounding.data.rows import Row
+from grounding.errors import GroundingError
+from grounding.files import written_whole
+from grounding.train import processes
+from grounding.train.objective import Objective, Phase
+from grounding.train.recipe import Recipe
+
+SAVE_EVERY_S = 5.0
+MAX_GRADIENT_NORM = 5.0
+
+
+def fit(objective: Objective, rows: Sequence[Row], recipe: Recipe, resume_file: Path, curves: Path) -> None:
+    """Runs the MIL phase and then the CCL phase, from where `resume_file` left off if it exists."""
+    network, leads = objective.network, processes.rank() == 0
+    saved = torch.load(resume_file, map_location="cpu") if leads and resume_file.exists() else None
+    saved = processes.gathered(saved)[0]
+    done = saved["done"] if saved else 0
+    if saved:
+        network.load_state_dict(saved["network"])
+        processes.say(f"Resuming after step {done}.")
+    writer = SummaryWriter(str(curves), purge_step=done) if leads else None
+    phases: list[tuple[Phase, float, float]] = [
+        ("mil", recipe.epochs, recipe.learning_rate),
+        ("ccl", recipe.ccl_epochs, recipe.ccl_learning_rate),
+    ]
+    first, saved_at = 0, time.monotonic()
+    for phase, epochs, rate in phases:
+        steps = math.ceil(epochs * len(rows) / (recipe.batch_size * processes.count()))
+        optimiser = torch.optim.AdamW(network.parameters(), rate, weight_decay=recipe.weight_decay)
+        if done <= first:
+            objective.begin(phase, Random(f"{recipe.seed} {phase}"))
+        elif saved and done < first + steps:
+            optimiser.load_state_dict(saved["optimiser"])
+        begun = min(steps, max(0, done - first))
+        bar = tqdm(range(begun, steps), phase.upper(), steps, initial=begun, disable=not (leads and steps))
+        for step in bar:
+            if recipe.decay:
+                optimiser.param_groups[0]["lr"] = rate * (1 - step / steps)
+            terms = _step(objective, optimiser, batch_at(rows, recipe, phase, step), phase, f"{recipe.seed} {step}")
+            bar.set_postfix(loss=f"{sum(terms.values()):.3f}", refresh=False)
+            if writer:
+                for name, value in terms.items():
+                    writer.add_scalar(f"loss/{name}", value, first + step)
+            if leads and time.monotonic() - saved_at > SAVE_EVERY_S:
+                state = {"done": first + step + 1, "network": network.state_dict(), "optimiser": optimiser.state_dict()}
+                with written_whole(resume_file) as partial:
+                    torch.save(state, partial)
+                saved_at = time.monotonic()
+        first += steps
+    network.eval()
+    if writer:
+        writer.close()
+
+
+def _step(
+    objective: Objective, optimiser: torch.optim.Optimizer, rows: Sequence[Row], phase: Phase, seed: str
+) -> dict[str, float]:
+    random = Random(f"{seed} {phase} {processes.rank()}")
+    torch.manual_seed(random.getrandbits(63))
+    network = objective.network.train()
+    terms = objective.losses(rows, phase, random)
+    optimiser.zero_grad()
+    torch.stack(list(terms.values())).sum().backward()
+    processes.average_gradients(network)
+    if not torch.nn.utils.clip_grad_norm_(network.parameters(), MAX_GRADIENT_NORM).isfinite():
+        raise GroundingError("Training diverged. Lower --learning-rate.")
+    optimiser.step()
+    objective.after_step()
+    return {name: term.item() for name, term in terms.items()}
+
+
+def batch_at(rows: Sequence[Row], recipe: Recipe, phase: Phase, step: int) -> list[Row]:
+    """This process's share of a step, from an endless run of shuffled epochs."""
+    first = (step * processes.count() + processes.rank()) * recipe.batch_size
+    places = (divmod(position, len(rows)) for position in range(first, first + recipe.batch_size))
+    return [rows[_shuffled(len(rows), f"{recipe.seed} {phase} {epoch}")[place]] for epoch, place in places]
+
+
+@lru_cache(maxsize=2)
+def _shuffled(length: int, seed: str) -> list[int]:
+    return Random(seed).sample(range(length), length)

@@ -1,0 +1,64 @@
+"""VGN's label-free targets: a captioned clip is joined with others, and the seams are the answer."""
+
+from collections.abc import Sequence
+from random import Random
+
+import torch
+import torch.nn.functional as F
+
+from grounding.data.rows import Row
+from grounding.features.steps import Steps
+from grounding.geometry import iou
+from grounding.models import windows
+from grounding.models.pairs import Pair
+from grounding.models.vgn import moment_pair
+from grounding.train.ccl import CclObjective, Target
+
+TRIMMED_STEPS = 40  # a longer clip is taken to show more than its sentence says
+ALONE = 0.06  # share of examples in which the sentence describes the whole clip
+ONE_SCENE = 0.6  # share in which the joined clips are made to look like one scene
+CUT_CHANGE = (0.12, 0.35)  # range of `Steps.change` across a hard cut
+
+
+class MomentObjective(CclObjective):
+    def steps(self, row: Row) -> Steps:
+        steps = self.source.clip(row.media).steps()
+        return steps.within(*row.segment) if row.segment else steps
+
+    def pair(self, row: Row, sentence: str) -> Pair:
+        return moment_pair(self.steps(row), self.source.sentences([sentence])[0], self.network.config)
+
+    def taught_pair(self, row: Row, random: Random) -> tuple[Pair, Target]:
+        [sentence], own = self.source.sentences([row.sentence]), self.steps(row)
+        if len(own) > TRIMMED_STEPS and self.network.config.zero_shot:
+            candidates = windows.scaled_windows(len(own))
+            own = own.cut(*candidates[windows.contrast(own.vectors @ sentence.vector, candidates).argmax()].tolist())
+        drawn = random.choices(self.rows, k=0 if random.random() < ALONE else random.randint(1, 6))
+        others = [_some_of(self.steps(other), TRIMMED_STEPS, random) for other in drawn if other.media != row.media]
+        if one_scene := random.random() < ONE_SCENE:
+            own = _some_of(own, random.choice([3, 6, 12, 40]), random)
+        place = random.randint(0, len(others))
+        steps = join([*others[:place], own, *others[place:]], random.uniform(0.3, 0.6) * one_scene, random)
+        start = sum(map(len, others[:place]))
+        pair = moment_pair(steps, sentence, self.network.config)
+        overlap = iou(pair.extents, steps.edges_s[[start, start + len(own)]][None])[:, 0].float()
+        return pair, Target(choice=(overlap / 0.1).softmax(0), quality=overlap)
+
+
+def _some_of(steps: Steps, most: int, random: Random) -> Steps:
+    first = random.randint(0, max(0, len(steps) - most))
+    return steps.cut(first, first + most)
+
+
+def join(clips: Sequence[Steps], shared: float, random: Random) -> Steps:
+    """The clips end to end, a second a step. Each step is blended by `shared` towards a common backdrop.
+
+    Without the backdrop every answer would end at a hard cut, which real moments seldom do.
+    """
+    vectors = torch.cat([clip.vectors for clip in clips])
+    changes = [
+        torch.cat([torch.tensor([random.uniform(*CUT_CHANGE) * (1 - shared)]), clip.change[1:]]) for clip in clips
+    ]
+    blended = torch.lerp(vectors, vectors.mean(0), shared)
+    vectors = F.normalize(blended, dim=-1) * vectors.norm(dim=-1, keepdim=True)
+    return Steps(vectors, torch.cat(changes), torch.arange(len(vectors) + 1, dtype=torch.float64))

@@ -1,0 +1,104 @@
+"""One model from rows to a checkpoint: encode, fit, calibrate, save."""
+
+import hashlib
+from collections.abc import Sequence
+from dataclasses import asdict, replace
+from pathlib import Path
+from random import Random
+
+import torch
+from tqdm import tqdm
+
+from grounding.data.rows import Row
+from grounding.encoders.frozen import EncoderNames
+from grounding.encoders.runtime import Runtime
+from grounding.errors import GroundingError
+from grounding.features.sources import Source
+from grounding.models import checkpoint
+from grounding.models.checkpoint import Network, Provenance
+from grounding.models.config import ModelConfig
+from grounding.models.frame_mil import FrameMIL
+from grounding.models.vgn import VGN
+from grounding.names import MODEL_NAMES, Task
+from grounding.train import loop, processes
+from grounding.train.moments import MomentObjective
+from grounding.train.objective import Objective
+from grounding.train.objects import ObjectsObjective
+from grounding.train.preparation import chosen_rows, encode_rows
+from grounding.train.recipe import Recipe
+from grounding.train.regions import RegionObjective
+
+HELD_OUT_SHARE = 0.15
+MOST_HELD_OUT = 100  # files
+CALIBRATION_PAIRS = 300
+
+
+def train(task: Task, rows: Sequence[Row], source: Source, recipe: Recipe, out: Path, provenance: Provenance) -> Path:
+    """Trains one model into `out`, and returns its checkpoint's path."""
+    names = source.names
+    _check(task, recipe, names)
+    recipe = replace(recipe, ccl_epochs=0) if task == "objects" else recipe
+    rows, visual_dim = encode_rows(task, chosen_rows(task, rows, recipe), source, recipe)
+    learnt_from, held_out = _split(rows, recipe.seed)
+
+    torch.manual_seed(recipe.seed)
+    word_dim = source.sentences([rows[0].sentence])[0].word_vectors.shape[1]
+    network = checkpoint.build(_config(task, recipe, names, visual_dim, word_dim)).to(Runtime.best().device)
+    objective = objective_for(network, source, learnt_from, recipe)
+    run = hashlib.sha256(repr((network.config, recipe, processes.count(), _identities(rows))).encode()).hexdigest()[:12]
+    resume_file = out / "resume" / f"{MODEL_NAMES[task]}-{run}.pt"
+    loop.fit(objective, learnt_from, recipe, resume_file, out / "tensorboard" / f"{MODEL_NAMES[task]}-{run}")
+
+    path = checkpoint.path_in(out, task)
+    if processes.rank() == 0:
+        calibrate(objective, held_out, recipe)
+        files = len({row.media for row in rows})
+        checkpoint.save(network, replace(provenance, pairs=len(rows), media_files=files, recipe=asdict(recipe)), path)
+        resume_file.unlink(missing_ok=True)
+    return path
+
+
+def objective_for(network: Network, source: Source, rows: Sequence[Row], recipe: Recipe) -> Objective:
+    if isinstance(network, FrameMIL):
+        return ObjectsObjective(network, source, recipe)
+    return (MomentObjective if isinstance(network, VGN) else RegionObjective)(network, source, rows, recipe)
+
+
+def calibrate(objective: Objective, rows: Sequence[Row], recipe: Recipe) -> None:
+    """Fits presence on files that training has not seen: each with its own sentences, and with other files'."""
+    random = Random(recipe.seed)
+    matched, mismatched = [], []
+    for row in tqdm(random.sample(rows, min(len(rows), CALIBRATION_PAIRS)), "Calibrating"):
+        matched.append(objective.evidence(row, row))
+        mismatched.append(objective.evidence(row, random.choice([r for r in rows if r.media != row.media])))
+    objective.network.calibration.fit(torch.cat(matched), torch.cat(mismatched), recipe.found_prior)
+
+
+def _check(task: Task, recipe: Recipe, names: EncoderNames | None) -> None:
+    if recipe.hidden % 2 or recipe.dropout >= 1 or recipe.momentum > 1 or not 0 < recipe.found_prior < 1:
+        raise GroundingError("--hidden must be even, and --dropout, --momentum and --found-prior between 0 and 1.")
+    if not (recipe.mil_weight or recipe.target_weight):
+        raise GroundingError("With --mil-weight and --target-weight both 0 there is nothing to learn from.")
+    if names is None and (recipe.target_weight or (task == "moment" and not recipe.paper_windows)):
+        raise GroundingError(
+            "Stored features have no zero-shot score to make targets or windows with. Use --preset paper."
+        )
+
+
+def _config(task: Task, recipe: Recipe, names: EncoderNames | None, visual_dim: int, word_dim: int) -> ModelConfig:
+    shared = {name: getattr(recipe, name) for name in ("hidden", "dropout", "top_n", "bank_size", "paper_windows")}
+    return ModelConfig(task, names, visual_dim, word_dim, finite_classes=bool(recipe.classes), **shared)
+
+
+def _identities(rows: Sequence[Row]) -> list[object]:
+    return [(row.media.name, row.sentence, row.phrases, row.segment) for row in rows]
+
+
+def _split(rows: list[Row], seed: int) -> tuple[list[Row], list[Row]]:
+    """Rows to learn from, and rows to calibrate on. A tiny set has to serve as both."""
+    files = list(dict.fromkeys(row.media for row in rows))
+    count = min(MOST_HELD_OUT, round(HELD_OUT_SHARE * len(files)))
+    if count < 4:
+        return rows, rows
+    held_out = set(Random(seed).sample(files, count))
+    return [row for row in rows if row.media not in held_out], [row for row in rows if row.media in held_out]
