@@ -1,16 +1,16 @@
 """The Python API. `predict`, `evaluate` and the app all answer through it."""
 
+import copy
 import os
 from collections import deque
 from collections.abc import Iterator, Sequence
-from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
 from grounding import limits, tracking
 from grounding.data.rows import Row, Span
-from grounding.encoders.cache import FeatureCache, default_folder
-from grounding.encoders.frozen import EncoderNames, Encoders
+from grounding.encoders.cache import default_folder
+from grounding.encoders.frozen import Encoders
 from grounding.encoders.phrases import noun_phrases
 from grounding.encoders.runtime import Runtime
 from grounding.encoders.words import words_of
@@ -28,12 +28,6 @@ from grounding.ranking import Ranking, rank
 from grounding.results import PRESENT_FROM, Moment, MomentResult, ObjectsResult, Region, RegionResult, Result
 
 PathLike = str | os.PathLike[str]
-
-
-@lru_cache(maxsize=4)
-def shared_encoders(names: EncoderNames, cache: Path, exact: bool) -> Encoders:
-    """Checkpoints that name the same encoders share one copy of their weights."""
-    return Encoders(names, FeatureCache(cache), exact)
 
 
 class Grounder:
@@ -64,6 +58,12 @@ class Grounder:
             task: checkpoint.load(path, task)[0].to(device) for task, path in paths.items() if path.exists()
         }
 
+    def using(self, network: checkpoint.Network) -> "Grounder":
+        """A copy that answers the network's task with it."""
+        twin = copy.copy(self)
+        twin.networks = {**self.networks, network.config.task: network.eval()}
+        return twin
+
     def encoders(self, task: Task) -> Encoders:
         names = self.networks[task].config.encoders
         if names is None:
@@ -71,7 +71,7 @@ class Grounder:
                 f"The {task} checkpoint was trained on pre-extracted features, so it cannot open uploads. "
                 "Score it with `python -m grounding.evaluate --features DIR --glove FILE`."
             )
-        return shared_encoders(names, self.cache, self.exact)
+        return Encoders(names, self.cache, self.exact)
 
     def source(self, task: Task) -> Source:
         if self.stored and not self.networks[task].config.zero_shot:
@@ -115,7 +115,11 @@ class Grounder:
         """Which box of the photo the sentence refers to."""
         network, source, path = self.networks["region"], self.source("region"), _path(photo)
         words_of(sentence)  # a bad sentence is refused before the long work
-        opened = photo if isinstance(photo, Photo) and photo.encoders is self.encoders("region") else source.photo(path)
+        opened = (
+            photo
+            if isinstance(photo, Photo) and photo.encoders.owlvit is self.encoders("region").owlvit
+            else source.photo(path)
+        )
         ranking = rank(network, region_pair(opened, sentence, source, network.config), opened.size)
         regions = [Region((x1, y1, x2, y2), score) for (x1, y1, x2, y2), score in ranking.best()]
         return RegionResult(

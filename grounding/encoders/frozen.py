@@ -1,4 +1,6 @@
 from dataclasses import dataclass
+from functools import lru_cache
+from pathlib import Path
 
 from grounding.encoders.cache import FeatureCache
 from grounding.encoders.owlvit import OwlVit
@@ -15,14 +17,11 @@ class EncoderNames:
 class Encoders:
     """Both encoders, loaded on first use, and their cache. `exact` means float32 and every second of a clip."""
 
-    def __init__(
-        self,
-        names: EncoderNames | None = None,
-        cache: FeatureCache | None = None,
-        exact: bool = False,
-        runtime: Runtime | None = None,
-    ) -> None:
-        self.names, self.cache, self.exact = names or EncoderNames(), cache or FeatureCache(), exact
-        self.runtime = runtime or Runtime.best(exact)
-        self.siglip = Siglip(self.names.siglip, self.runtime)
-        self.owlvit = OwlVit(self.names.owlvit, self.runtime)
+    def __init__(self, names: EncoderNames | None = None, cache: Path | None = None, exact: bool = False) -> None:
+        self.names, self.cache, self.exact = names or EncoderNames(), FeatureCache(cache), exact
+        self.siglip = _shared_siglip(self.names.siglip, Runtime.best(exact))
+        self.owlvit = _shared_owlvit(self.names.owlvit, Runtime.best(exact))
+
+
+# Checkpoints that name the same encoder share one copy of its weights.
+_shared_siglip, _shared_owlvit = lru_cache(Siglip), lru_cache(OwlVit)

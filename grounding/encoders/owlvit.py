@@ -21,6 +21,7 @@ class OwlVit:
     def __init__(self, name: str, runtime: Runtime) -> None:
         self.name, self.runtime = name, runtime
         self.settings = f"{name}|{runtime.dtype}"
+        self.batch_size = 1 if runtime.device.type == "cpu" else 8  # one, so that the first frame is shown soon
 
     @cached_property
     def loaded(self) -> tuple[Any, Any]:

@@ -1,5 +1,6 @@
 """Where the frozen encoders run, in which precision, and how they are fetched."""
 
+import os
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from itertools import islice
@@ -21,14 +22,11 @@ class Runtime:
     @staticmethod
     def best(exact: bool = False) -> "Runtime":
         """16-bit arithmetic where the hardware has it, unless `exact`."""
-        if torch.cuda.is_available():
+        # On ZeroGPU, CUDA is said to be there but works only inside the calls that ui/zero_gpu.py makes.
+        if torch.cuda.is_available() and not os.environ.get("SPACES_ZERO_GPU"):
             return Runtime(torch.device("cuda"), torch.float32 if exact else torch.float16)
         has_bfloat16 = torch.cpu._is_avx512_bf16_supported()
         return Runtime(torch.device("cpu"), torch.bfloat16 if has_bfloat16 and not exact else torch.float32)
-
-    @property
-    def pictures_per_batch(self) -> int:
-        return 8 if self.device.type == "cpu" else 64
 
     def load(self, model_class: str, name: str) -> tuple[Any, Any]:
         """A transformers model and its tokenizer. They download on first use."""

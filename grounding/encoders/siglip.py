@@ -19,6 +19,7 @@ class Siglip:
     def __init__(self, name: str, runtime: Runtime) -> None:
         self.name, self.runtime = name, runtime
         self.settings = f"{name}|{runtime.dtype}"
+        self.batch_size = 4 if runtime.device.type == "cpu" else 64
 
     @cached_property
     def loaded(self) -> tuple[Any, Any]:

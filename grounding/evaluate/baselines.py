@@ -1,6 +1,5 @@
 """What a model's figures are to be read against."""
 
-import copy
 from dataclasses import replace
 from typing import Any
 
@@ -15,12 +14,11 @@ from grounding.results import Moment, MomentResult, ObjectsResult, Region, Regio
 
 
 def untrained(grounder: Grounder, task: Task) -> Grounder:
-    """The same network as training first saw it."""
-    twin, trained = copy.copy(grounder), grounder.networks[task]
+    """The same network with fresh weights: with frozen encoders, their zero-shot scorer."""
+    trained = grounder.networks[task]
     with torch.random.fork_rng(devices=[]):
         torch.manual_seed(0)
-        twin.networks = {task: checkpoint.build(trained.config).to(trained.device).eval()}
-    return twin
+        return grounder.using(checkpoint.build(trained.config).to(trained.device))
 
 
 def constant(result: Result) -> Result:

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import asdict
 from typing import Any
 
+from grounding.evaluate.metrics import Tally
 from grounding.evaluate.scoring import Scored
 
 
@@ -41,6 +42,19 @@ def as_text(scored: Scored) -> str:
         [f"{len(scored.failures)} rows failed and count as misses:", *scored.failures[:20]] if scored.failures else []
     )
     return "\n".join([table(header, lines), *failures])
+
+
+def as_ablation(tallies: dict[str, Tally], metrics: Sequence[str]) -> str:
+    """One row for each model. A star marks a paired difference from the first row whose interval excludes zero."""
+    first = next(iter(tallies.values()))
+    keys = sorted(key for key in first.entries if key[1] in metrics)
+
+    def cell(tally: Tally, key: tuple[str, str]) -> str:
+        difference = tally.figure(key, minus=first)
+        return f"{tally.figure(key).value}{' *' if difference.low > 0 or difference.high < 0 else ''}"
+
+    lines = [[name, *(cell(tally, key) for key in keys)] for name, tally in tallies.items()]
+    return table(["setting", *(" ".join(key) for key in keys)], lines)
 
 
 def table(header: Sequence[str], lines: Sequence[Sequence[object]]) -> str:

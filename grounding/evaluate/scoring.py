@@ -64,3 +64,15 @@ def evaluate(
         ):
             scored.model.add(replace(row, subset="explanations"), probes.faithfulness(result.explanation))
     return scored
+
+
+def compare(task: Task, rows: Sequence[Row], grounders: dict[str, Grounder]) -> dict[str, Tally]:
+    tallies = {name: Tally() for name in grounders}
+    for row in tqdm(rows, "Scoring"):
+        for name, grounder in grounders.items():
+            try:
+                result = grounder.answer(task, row)
+            except GroundingError:
+                result = None
+            tallies[name].add(row, outcomes(row, result))
+    return tallies

@@ -31,7 +31,6 @@ class Boxes:
 
 
 def detect_each(pictures: Iterable[np.ndarray], owlvit: OwlVit) -> Iterator[Arrays]:
-    # One at a time on a CPU, so that the first frame can be shown while the rest are computed.
-    for batch in batches(pictures, owlvit.runtime.pictures_per_batch // 8):
+    for batch in batches(pictures, owlvit.batch_size):
         found = owlvit.detect(torch.from_numpy(np.stack(batch)))
         yield from ({name: array[n] for name, array in found.items()} for n in range(len(batch)))

@@ -79,7 +79,7 @@ def encode_steps(frames: Iterable[np.ndarray], total: int, encoders: Encoders, p
 
     vectors = [
         encoders.siglip.embed_pictures(torch.from_numpy(np.stack(batch)))
-        for batch in batches(representatives(), encoders.siglip.runtime.pictures_per_batch)
+        for batch in batches(representatives(), encoders.siglip.batch_size)
     ]
     change = np.abs(np.diff(np.stack(thumbnails), axis=0, prepend=thumbnails[0][None])).mean(axis=(1, 2, 3))
     return {"vectors": torch.cat(vectors), "run_lengths": torch.tensor(lengths), "change": torch.from_numpy(change)}

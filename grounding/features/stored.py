@@ -93,7 +93,8 @@ def read_glove(path: Path, vocabulary: set[str]) -> tuple[dict[str, Tensor], int
     width = number = 0
     try:
         with path.open(encoding="utf-8-sig") as lines:
-            for number, line in enumerate(lines, 1):
+            for line in lines:
+                number += 1
                 width = width or len(line.split()) - 1
                 word, _, rest = line.partition(" ")
                 # The 840B file has "words" with spaces in them, which are longer lines.

@@ -19,7 +19,7 @@ SOUND_RATE = 48_000
 
 
 def write_playable(source: Path, target: Path) -> Iterator[float]:
-    """Writes an upright copy whose clock starts at the first frame. Yields the fraction done."""
+    """Writes a copy that plays upright and whose clock starts at the first frame. Yields the fraction done."""
     info, index = video.probe(source), video.index_frames(source)
     if _plays_as_it_is(source, index):
         times_s = _remux(source, target)
@@ -34,8 +34,8 @@ def write_playable(source: Path, target: Path) -> Iterator[float]:
             yield time_s / info.duration_s
 
 
-def even_size(size: tuple[int, int]) -> tuple[int, int]:
-    scale = min(1, LONGEST_SIDE / max(size))
+def even_size(size: tuple[int, int], longest_side: int = LONGEST_SIDE) -> tuple[int, int]:
+    scale = min(1, longest_side / max(size))
     return max(2, round(size[0] * scale / 2) * 2), max(2, round(size[1] * scale / 2) * 2)
 
 
@@ -47,7 +47,7 @@ def _plays_as_it_is(source: Path, index: video.FrameIndex) -> bool:
             and (stream.codec_context.name, stream.codec_context.pix_fmt) in (("h264", "yuv420p"), ("h264", "yuvj420p"))
             and (stream.sample_aspect_ratio or 1) == 1
             and abs(index.ticks[0] * stream.time_base) < 0.05
-            and not next(container.decode(stream)).rotation
+            and index.regular  # decord miscounts the frames of the others
             and all(s.codec_context and s.codec_context.name == "aac" for s in container.streams.audio[:1])
         )
 

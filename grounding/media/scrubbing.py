@@ -13,8 +13,8 @@ def stills(playable: Path, times_s: Sequence[float], size: tuple[int, int]) -> I
     import decord  # only in decoder processes: it must not be loaded before torch
 
     index = video.index_frames(playable)
-    reader = decord.VideoReader(str(playable), width=size[0], height=size[1])
-    # An edit list can hide frames at the start, and decord counts those too.
-    hidden = max(0, len(reader) - len(index.times_s))
+    width, height = size
+    reader = decord.VideoReader(str(playable), width=width, height=height)
     for time_s in times_s:
-        yield reader[index.shown_at(time_s) + hidden].asnumpy()
+        rows = reader[index.shown_at(time_s)].asnumpy().reshape(height, -1)
+        yield rows[:, : 3 * width].reshape(height, width, 3)  # decord leaves the padding on narrow rows

@@ -38,6 +38,7 @@ class FrameIndex:
     times_s: list[float]  # from the first frame
     duration_s: float
     timed: bool
+    regular: bool  # every packet is shown, and none before the key frame that it follows
 
     def shown_at(self, time_s: float) -> int:
         return max(0, bisect_right(self.times_s, time_s + 1e-4) - 1)
@@ -87,7 +88,7 @@ def index_frames(path: Path) -> FrameIndex:
         usual_ticks = max(1, round(1 / tick_s / float(stream.guessed_rate or 25)))
         lengths: dict[int, int] = {}
         key_ticks: list[int] = []
-        tick, cut_short = -usual_ticks, False
+        tick, cut_short, regular = -usual_ticks, False, True
         for packet in container.demux(stream):
             if not packet.size:
                 continue
@@ -96,6 +97,7 @@ def index_frames(path: Path) -> FrameIndex:
             cut_short = packet.is_corrupt
             if packet.is_keyframe:
                 key_ticks.append(tick)
+            regular = regular and bool(key_ticks) and tick >= key_ticks[-1] and not packet.is_discard
             if key_ticks and tick >= key_ticks[0] and not packet.is_discard:
                 lengths[tick] = packet.duration or usual_ticks
                 _check_length(len(lengths), (tick - next(iter(lengths))) * tick_s)
@@ -104,7 +106,7 @@ def index_frames(path: Path) -> FrameIndex:
     ticks = sorted(lengths)
     duration_s = (ticks[-1] + lengths[ticks[-1]] - ticks[0]) * tick_s
     _check_length(len(ticks), duration_s)
-    return FrameIndex(ticks, sorted(key_ticks), [(t - ticks[0]) * tick_s for t in ticks], duration_s, timed)
+    return FrameIndex(ticks, sorted(key_ticks), [(t - ticks[0]) * tick_s for t in ticks], duration_s, timed, regular)
 
 
 def frames_at(path: Path, times_s: Sequence[float], size: tuple[int, int]) -> Iterator[np.ndarray]:

@@ -15,9 +15,10 @@ from grounding.models.network import Fused, ProposalNetwork, Vectors, dot
 from grounding.models.pairs import Batch, Pair
 
 PROBES = 4
-GEOMETRY_WIDTH = 12
+GEOMETRY_WIDTH = 17
 SIMILARITY_SCALE = 30.0  # SigLIP's cosines span about 0 to 0.15
 START_OFFSET = 2.0
+LEARNED_GAIN = 0.1  # the GRUs could memorise a small set of clips, so they weigh less than the similarities
 
 
 def probes(steps: Steps, windows: Tensor) -> Tensor:
@@ -42,8 +43,9 @@ def probes(steps: Steps, windows: Tensor) -> Tensor:
 
 
 def window_geometry(steps: Steps, windows: Tensor, means: Tensor) -> Tensor:
-    """What can be said of a window without the sentence: its length, its edges and its unity. [T, 12]"""
+    """What can be said of a window without the sentence: its length, its edges, its unity and how it stands out. [T, 14]"""
     n, width = len(steps), (windows[:, 1:] - windows[:, :1]).float()
+    backdrop = steps.vectors.mean(0)
     novelty, change = proposals.novelty(steps), F.pad(steps.change[1:], (1, 1))
     interior = torch.stack([windows[:, 0] + (width[:, 0] > 1), windows[:, 1]], dim=-1)
     sharpest_inside = window_max(novelty[None, :-1, None], interior[None])[0] * (width > 1)
@@ -55,10 +57,18 @@ def window_geometry(steps: Steps, windows: Tensor, means: Tensor) -> Tensor:
         6 * change[windows],
         4 * sharpest_inside,
         8 * (1 - means.norm(dim=-1, keepdim=True)),
-        8 * (1 - steps.vectors.mean(0).norm()).expand_as(width),
+        2 * (means - backdrop).norm(dim=-1, keepdim=True),
+        3 * proposals.contrast(steps.vectors @ backdrop, windows)[:, None],
+        8 * (1 - backdrop.norm()).expand_as(width),
         (8 * novelty.mean()).expand_as(width),
     ]
     return torch.cat(columns, dim=-1)
+
+
+def yardsticks(steps: Steps, sentence: Sentence) -> Tensor:
+    """The mean, best and spread of the sentence's similarity over the clip: [3]. All windows share them."""
+    similarity = SIMILARITY_SCALE * steps.vectors @ sentence.vector
+    return torch.stack([similarity.mean(), similarity.max(), similarity.std(correction=0)])
 
 
 def moment_pair(steps: Steps, sentence: Sentence, config: ModelConfig) -> Pair:
@@ -69,7 +79,8 @@ def moment_pair(steps: Steps, sentence: Sentence, config: ModelConfig) -> Pair:
         windows = proposals.shortlist(steps, sentence.vector)
     if config.zero_shot:
         frozen = probes(steps, windows)
-        geometry = window_geometry(steps, windows, frozen[:, 1])
+        shared = yardsticks(steps, sentence).expand(len(windows), -1)
+        geometry = torch.cat([window_geometry(steps, windows, frozen[:, 1]), shared], dim=-1)
     else:
         frozen, geometry = torch.zeros(len(windows), 0, 0), torch.zeros(len(windows), GEOMETRY_WIDTH)
     edges = temporal_graph(windows)
@@ -88,7 +99,7 @@ class VGN(ProposalNetwork):
         self.frame_encoder = SequenceEncoder(config.visual_dim, hidden, config.dropout)
         self.visual_gate, self.language_gate = nn.Linear(hidden, hidden), nn.Linear(hidden, hidden)
         self.fusion = nn.Linear(2 * hidden, hidden)
-        self.match = nn.Sequential(nn.Linear(PROBES + GEOMETRY_WIDTH, hidden), nn.GELU(), nn.Linear(hidden, hidden))
+        self.match = nn.Sequential(nn.Linear(PROBES + 1 + GEOMETRY_WIDTH, hidden), nn.GELU(), nn.Linear(hidden, hidden))
         self.graph = nn.ModuleList([GraphAttention(hidden), GraphAttention(hidden)])
         self.calibration = Calibration([0.0, 0.0, 3.0, 0.0, 0.0], -3.0)
 
@@ -96,15 +107,16 @@ class VGN(ProposalNetwork):
         return window_max(self.frame_encoder(batch.visual, batch.visual_mask), batch.windows)
 
     def interact(self, h: Vectors, a: Vectors, geometry: Tensor) -> Fused:
-        if self.config.zero_shot:
-            # asinh keeps the order, and keeps a long clip's large contrasts from saturating the sigmoid
-            similarities = (SIMILARITY_SCALE * dot(h.frozen.unflatten(-1, (PROBES, -1)), a.frozen)).asinh()
-            similarities = similarities - similarities.new_tensor([START_OFFSET, 0, 0, 0])
-        else:
-            similarities = geometry.new_zeros(*geometry.shape[:2], PROBES)
         gated = [h.learned * self.visual_gate(a.learned).sigmoid(), a.learned * self.language_gate(h.learned).sigmoid()]
-        match = self.match(torch.cat([similarities, geometry], dim=-1))
-        return Fused(F.gelu(self.fusion(torch.cat(gated, dim=-1)) + match), similarities)
+        fused = self.fusion(torch.cat(gated, dim=-1))
+        if not self.config.zero_shot:
+            return Fused(F.gelu(fused), geometry.new_zeros(*geometry.shape[:2], PROBES))
+        products = SIMILARITY_SCALE * dot(h.frozen.unflatten(-1, (PROBES, -1)), a.frozen)
+        # asinh keeps the order, and keeps a long clip's large contrasts from saturating the sigmoid
+        similarities = products.asinh() - products.new_tensor([START_OFFSET, 0, 0, 0])
+        in_spreads = (products[..., :1] / (3 * geometry[..., -1:] + 0.1)).asinh()
+        match = self.match(torch.cat([similarities, in_spreads, geometry], dim=-1))
+        return Fused(F.gelu(LEARNED_GAIN * fused + match), similarities)
 
     def relate(self, features: Tensor, geometry: Tensor, edges: Tensor) -> Tensor:
         for layer in self.graph:

@@ -15,8 +15,10 @@ from grounding.models.vgn import moment_pair
 from grounding.train.ccl import CclObjective, Target
 
 TRIMMED_STEPS = 40  # a longer clip is taken to show more than its sentence says
-ALONE = 0.06  # share of examples in which the sentence describes the whole clip
-ONE_SCENE = 0.6  # share in which the joined clips are made to look like one scene
+OTHER_CLIPS = (2, 14)
+PIECE_STEPS = (6, 12, TRIMMED_STEPS)
+ALONE = 0.04  # share of examples in which the sentence describes the whole clip
+ONE_SCENE = 0.5  # share in which the joined clips are made to look like one scene
 CUT_CHANGE = (0.12, 0.35)  # range of `Steps.change` across a hard cut
 
 
@@ -33,16 +35,17 @@ class MomentObjective(CclObjective):
         if len(own) > TRIMMED_STEPS and self.network.config.zero_shot:
             candidates = windows.scaled_windows(len(own))
             own = own.cut(*candidates[windows.contrast(own.vectors @ sentence.vector, candidates).argmax()].tolist())
-        drawn = random.choices(self.rows, k=0 if random.random() < ALONE else random.randint(1, 6))
-        others = [_some_of(self.steps(other), TRIMMED_STEPS, random) for other in drawn if other.media != row.media]
-        if one_scene := random.random() < ONE_SCENE:
-            own = _some_of(own, random.choice([3, 6, 12, 40]), random)
+        drawn = random.choices(self.rows, k=0 if random.random() < ALONE else random.randint(*OTHER_CLIPS))
+        one_scene = random.random() < ONE_SCENE
+        lengths = PIECE_STEPS if one_scene else (TRIMMED_STEPS,)
+        others = [_some_of(self.steps(r), random.choice(lengths), random) for r in drawn if r.media != row.media]
+        own = _some_of(own, random.choice([*lengths, TRIMMED_STEPS]), random)
         place = random.randint(0, len(others))
-        steps = join([*others[:place], own, *others[place:]], random.uniform(0.3, 0.6) * one_scene, random)
+        steps = join([*others[:place], own, *others[place:]], random.uniform(0.3, 0.7) * one_scene, random)
         start = sum(map(len, others[:place]))
         pair = moment_pair(steps, sentence, self.network.config)
         overlap = iou(pair.extents, steps.edges_s[[start, start + len(own)]][None])[:, 0].float()
-        return pair, Target(choice=(overlap / 0.1).softmax(0), quality=overlap)
+        return pair, Target(choice=(overlap / 0.25).softmax(0), quality=overlap)
 
 
 def _some_of(steps: Steps, most: int, random: Random) -> Steps:

@@ -59,7 +59,7 @@ class Recipe:
 def preset(name: Preset, task: Task) -> Recipe:
     if name == "default":
         return {
-            "moment": Recipe(),
+            "moment": Recipe(epochs=2, ccl_epochs=0.3, learning_rate=6e-3, hidden=48),
             "region": Recipe(set_size=12, epochs=10, ccl_epochs=2),
             "objects": Recipe(batch_size=8, ccl_epochs=0),
         }[task]

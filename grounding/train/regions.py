@@ -40,7 +40,7 @@ AFTER = (
 ).split(", ")
 GIVEN_A_PLACE = 0.5
 
-SENTENCE_WEIGHT, SUBJECT_WEIGHT, CROP_WEIGHT, AREA_WEIGHT, UNCROPPED = 0.5, 0.5, 1.0, 0.4, -1.0
+SENTENCE_WEIGHT, SUBJECT_WEIGHT, CROP_WEIGHT, AREA_WEIGHT, UNCROPPED = 0.6, 1.0, 1.0, 0.5, -1.0
 
 
 def place_weights(words: tuple[str, ...]) -> Tensor:

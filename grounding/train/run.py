@@ -35,15 +35,12 @@ CALIBRATION_PAIRS = 300
 
 def train(task: Task, rows: Sequence[Row], source: Source, recipe: Recipe, out: Path, provenance: Provenance) -> Path:
     """Trains one model into `out`, and returns its checkpoint's path."""
-    names = source.names
-    _check(task, recipe, names)
+    _check(task, recipe, source.names)
     recipe = replace(recipe, ccl_epochs=0) if task == "objects" else recipe
     rows, visual_dim = encode_rows(task, chosen_rows(task, rows, recipe), source, recipe)
     learnt_from, held_out = _split(rows, recipe.seed)
 
-    torch.manual_seed(recipe.seed)
-    word_dim = source.sentences([rows[0].sentence])[0].word_vectors.shape[1]
-    network = checkpoint.build(_config(task, recipe, names, visual_dim, word_dim)).to(Runtime.best().device)
+    network = new_network(task, recipe, source, rows, visual_dim)
     objective = objective_for(network, source, learnt_from, recipe)
     run = hashlib.sha256(repr((network.config, recipe, processes.count(), _identities(rows))).encode()).hexdigest()[:12]
     resume_file = out / "resume" / f"{MODEL_NAMES[task]}-{run}.pt"
@@ -56,6 +53,14 @@ def train(task: Task, rows: Sequence[Row], source: Source, recipe: Recipe, out: 
         checkpoint.save(network, replace(provenance, pairs=len(rows), media_files=files, recipe=asdict(recipe)), path)
         resume_file.unlink(missing_ok=True)
     return path
+
+
+def new_network(task: Task, recipe: Recipe, source: Source, rows: Sequence[Row], visual_dim: int) -> Network:
+    word_dim = source.sentences([rows[0].sentence])[0].word_vectors.shape[1]
+    shared = {name: getattr(recipe, name) for name in ("hidden", "dropout", "top_n", "bank_size", "paper_windows")}
+    config = ModelConfig(task, source.names, visual_dim, word_dim, finite_classes=bool(recipe.classes), **shared)
+    torch.manual_seed(recipe.seed)
+    return checkpoint.build(config).to(Runtime.best().device)
 
 
 def objective_for(network: Network, source: Source, rows: Sequence[Row], recipe: Recipe) -> Objective:
@@ -83,11 +88,6 @@ def _check(task: Task, recipe: Recipe, names: EncoderNames | None) -> None:
         raise GroundingError(
             "Stored features have no zero-shot score to make targets or windows with. Use --preset paper."
         )
-
-
-def _config(task: Task, recipe: Recipe, names: EncoderNames | None, visual_dim: int, word_dim: int) -> ModelConfig:
-    shared = {name: getattr(recipe, name) for name in ("hidden", "dropout", "top_n", "bank_size", "paper_windows")}
-    return ModelConfig(task, names, visual_dim, word_dim, finite_classes=bool(recipe.classes), **shared)
 
 
 def _identities(rows: Sequence[Row]) -> list[object]:

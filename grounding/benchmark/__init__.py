@@ -1,0 +1,1 @@
+"""The product against a plain pipeline, in one run. Run it with `python -m grounding.benchmark`."""

@@ -1,0 +1,30 @@
+"""Times the product beside a plain transformers pipeline. It takes about ten minutes on two cores."""
+
+import argparse
+import os
+import tempfile
+from pathlib import Path
+
+from grounding import commands
+
+
+def main(argv: list[str] | None = None) -> None:
+    parser = argparse.ArgumentParser(prog="python -m grounding.benchmark", description=__doc__)
+    parser.add_argument("--repeats", type=int, choices=range(1, 10), default=3, help="of each short measure")
+    commands.add_model_options(parser)
+    arguments = parser.parse_args(argv)
+
+    from grounding.benchmark.measures import Benchmark
+    from grounding.encoders.runtime import Runtime
+
+    runtime = Runtime.best(arguments.exact)
+    print(f"{os.cpu_count()} cores; encoders on {runtime.device} in {runtime.dtype}. Times are in seconds.\n")
+    print("| measure | product | baseline | its value | product / baseline |\n| --- | --- | --- | --- | --- |")
+    with tempfile.TemporaryDirectory() as folder:
+        benchmark = Benchmark(Path(folder), arguments.checkpoints, arguments.exact)
+        for measure, ours, baseline, theirs in benchmark.rows(arguments.repeats):
+            print(f"| {measure} | {ours:.2f} | {baseline} | {theirs:.2f} | {ours / theirs:.2f} |", flush=True)
+
+
+if __name__ == "__main__":
+    commands.run(main)

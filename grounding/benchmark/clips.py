@@ -1,0 +1,35 @@
+"""Long 720p clips, made by repeating the example footage."""
+
+from pathlib import Path
+
+import av
+
+from grounding.files import bundled
+
+SECONDS, RATE = 20, 25
+
+
+def write_720p(path: Path) -> Path:
+    """With x264's usual B-frames and long groups of pictures, as an editor would export it."""
+    with av.open(str(bundled("assets") / "four-scenes.mp4")) as source, av.open(str(path), "w") as output:
+        stream = output.add_stream("h264", rate=RATE, options={"preset": "veryfast", "crf": "20"})
+        stream.width, stream.height = 1280, 720
+        for frame in source.decode(video=0):
+            frame.pict_type = av.video.frame.PictureType.NONE
+            output.mux(stream.encode(frame.reformat(1280, 720)))
+        output.mux(stream.encode())
+    return path
+
+
+def write_repeated(source: Path, seconds: int, path: Path) -> Path:
+    with av.open(str(path), "w") as output:
+        for repeat in range(seconds // SECONDS):
+            with av.open(str(source)) as container:
+                if not repeat:
+                    stream = output.add_stream_from_template(container.streams.video[0])
+                for packet in container.demux(video=0):
+                    if packet.dts is not None and packet.pts is not None:
+                        offset = round(repeat * SECONDS / packet.time_base)
+                        packet.pts, packet.dts, packet.stream = packet.pts + offset, packet.dts + offset, stream
+                        output.mux(packet)
+    return path

@@ -1,0 +1,121 @@
+"""Each measure times what the page does, from a cold feature cache, beside the plain pipeline."""
+
+import shutil
+import threading
+import time
+from collections.abc import Callable, Iterator
+from functools import partial
+from itertools import count
+from pathlib import Path
+from statistics import median
+
+import psutil
+
+from grounding.api import Grounder
+from grounding.benchmark import clips
+from grounding.benchmark.plain import PlainPipeline
+from grounding.explain import Explain
+from grounding.files import bundled
+from grounding.progress import silent
+from grounding.ui.workbench import Question, Workbench
+
+CLIP_SENTENCES = (
+    "a white bird looks around",
+    "a dog lies on the floor",
+    "someone lifts a yellow box",
+    "a black bottle",
+)
+PHOTO_SENTENCES = ("the bottle", "a dish of food", "a picture on the wall", "the christmas tree")
+
+
+def seconds(work: Callable[[], object]) -> float:
+    start = time.perf_counter()
+    work()
+    return time.perf_counter() - start
+
+
+def peak_bytes(work: Callable[[], object]) -> int:
+    """The most resident memory of this process and its decoders while the work runs."""
+    samples, process = [], psutil.Process()
+    worker = threading.Thread(target=work)
+    worker.start()
+    while worker.is_alive():
+        samples.append(sum(each.memory_info().rss for each in (process, *process.children())))
+        worker.join(0.1)
+    return max(samples)
+
+
+class Benchmark:
+    def __init__(self, folder: Path, checkpoints: Path | None, exact: bool) -> None:
+        self.folder, self.visitors = folder, count()
+        self.grounder = Grounder(checkpoints, exact=exact, cache=folder / "features")
+        self.clip_tab, self.photo_tab = (Workbench(task, {"": self.grounder}) for task in ("moment", "region"))  # type: ignore[arg-type]
+        base = clips.write_720p(folder / "base.mp4")
+        self.minute, self.ten_minutes = (clips.write_repeated(base, s, folder / f"{s}.mp4") for s in (60, 600))
+        self.photo = bundled("assets") / "dinner-table.jpg"
+
+    def fresh(self, file: Path) -> Path:
+        """The file as a new upload, with nothing cached."""
+        shutil.rmtree(self.folder / "features", ignore_errors=True)
+        upload = self.folder / str(next(self.visitors)) / file.name
+        upload.parent.mkdir()
+        return shutil.copyfile(file, upload)
+
+    @staticmethod
+    def ask(tab: Workbench, upload: Path, sentence: str) -> None:
+        list(tab.open(upload, silent))
+        next(tab.ask(upload, Question(sentence), silent))
+
+    def rows(self, repeats: int) -> Iterator[tuple[str, float, str, float]]:
+        """(measure, its value, the baseline, its value), in seconds unless the measure says otherwise."""
+        clip_tab, photo_tab, sentence = self.clip_tab, self.photo_tab, CLIP_SENTENCES[0]
+        self.ask(photo_tab, self.fresh(self.photo), sentence)  # loads the encoders
+        peaks = [
+            peak_bytes(lambda c=c: self.ask(clip_tab, self.fresh(c), sentence)) for c in (self.minute, self.ten_minutes)
+        ]  # type: ignore[misc]
+        yield "peak memory for 10 minutes, GB", peaks[1] / 1e9, "the same for 60 s", peaks[0] / 1e9
+
+        plain = PlainPipeline(self.grounder.encoders("moment").names)
+        plain.best_box(self.photo, sentence), plain.text(sentence)
+
+        def paired(file: Path, ours: Callable[[Path], object], theirs: Callable[[], object], times: int) -> list[float]:
+            """Medians of runs taken in turn, so that both sides meet the same load."""
+            uploads = (self.fresh(file) for _ in range(times))
+            runs = [(seconds(lambda u=u: ours(u)), seconds(theirs)) for u in uploads]  # type: ignore[misc]
+            return [median(side) for side in zip(*runs, strict=True)]
+
+        for name, clip, times in (("10 minutes", self.ten_minutes, 1), ("60 s", self.minute, repeats)):
+            ours, theirs = paired(
+                clip, lambda u: self.ask(clip_tab, u, sentence), partial(plain.best_second, clip, sentence), times
+            )
+            yield f"upload to moment, {name} of 720p", ours, "plain pipeline", theirs
+
+        upload = self.fresh(self.minute)
+        self.ask(clip_tab, upload, sentence)
+        text_s = median(seconds(partial(plain.text, each)) for each in CLIP_SENTENCES * 2)
+        again = median(seconds(partial(self.ask, clip_tab, upload, each)) for each in CLIP_SENTENCES[1:])
+        yield "another sentence on that clip", again, "one SigLIP text pass", text_s
+        controls = (
+            clip_tab.explain(upload, Question(sentence, Explain(size, seed=size)), silent) for size in range(5, 30, 5)
+        )
+        yield (
+            "an explanation control",
+            median(seconds(partial(list, each)) for each in controls),
+            "one SigLIP text pass",
+            text_s,
+        )
+
+        detect = partial(plain.best_box, self.photo, PHOTO_SENTENCES[0])
+        ours, pass_s = paired(self.photo, lambda u: self.ask(photo_tab, u, PHOTO_SENTENCES[0]), detect, 2 * repeats)
+        yield "upload to box, for a photo", ours, "one OWL-ViT pass", pass_s
+        upload = self.fresh(self.photo)
+        self.ask(photo_tab, upload, PHOTO_SENTENCES[0])
+        again = median(seconds(partial(self.ask, photo_tab, upload, each)) for each in PHOTO_SENTENCES[1:])
+        yield "another sentence on that photo", again, "one OWL-ViT pass", pass_s
+
+        question = Question("a bird", segment=(4, 14))
+        track = partial(plain.boxes, self.minute, "a bird", 4, 14)
+        ours, theirs = paired(self.minute, lambda u: list(clip_tab.box_nouns(u, question, silent)), track, repeats)
+        yield "boxes through a 10 s moment", ours, "plain OWL-ViT", theirs
+        first = clip_tab.box_nouns(self.fresh(self.minute), question, silent)
+        yield "the first of those frames", seconds(partial(next, first)), "plain OWL-ViT, all ten", theirs

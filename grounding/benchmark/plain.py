@@ -1,0 +1,55 @@
+"""The baseline: transformers as its documentation uses it, in float32, on one frame a second."""
+
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+from PIL import Image
+from transformers import AutoProcessor, OwlViTForObjectDetection, SiglipModel
+
+from grounding.encoders.frozen import EncoderNames
+from grounding.encoders.runtime import Runtime, batches
+
+
+class PlainPipeline:
+    def __init__(self, names: EncoderNames) -> None:
+        self.device = Runtime.best().device
+        self.siglip: Any = SiglipModel.from_pretrained(names.siglip, dtype=torch.float32)
+        self.owlvit: Any = OwlViTForObjectDetection.from_pretrained(names.owlvit, dtype=torch.float32)
+        self.siglip.to(self.device)
+        self.owlvit.to(self.device)
+        self.siglip_inputs = AutoProcessor.from_pretrained(names.siglip)
+        self.owlvit_inputs = AutoProcessor.from_pretrained(names.owlvit)
+
+    @torch.no_grad()
+    def text(self, sentence: str) -> torch.Tensor:
+        inputs = self.siglip_inputs(text=[sentence], padding="max_length", return_tensors="pt").to(self.device)
+        return self.siglip.text_model(inputs.input_ids).pooler_output.cpu()
+
+    @torch.no_grad()
+    def best_second(self, clip: Path, sentence: str) -> int:
+        vectors = []
+        for frames in batches(_each_second(clip, 0, None), 8):
+            inputs = self.siglip_inputs(images=frames, return_tensors="pt").to(self.device)
+            vectors.append(self.siglip.vision_model(inputs.pixel_values).pooler_output.cpu())
+        return int(torch.cosine_similarity(torch.cat(vectors), self.text(sentence)).argmax())
+
+    @torch.no_grad()
+    def best_box(self, picture: Path | np.ndarray, sentence: str) -> list[float]:
+        image = Image.open(picture).convert("RGB") if isinstance(picture, Path) else picture
+        output = self.owlvit(**self.owlvit_inputs(text=[[sentence]], images=image, return_tensors="pt").to(self.device))
+        return output.pred_boxes[0, output.logits[0, :, 0].argmax()].tolist()
+
+    def boxes(self, clip: Path, sentence: str, start_s: int, end_s: int) -> list[list[float]]:
+        return [self.best_box(frame, sentence) for frame in _each_second(clip, start_s, end_s)]
+
+
+def _each_second(clip: Path, start_s: int, end_s: int | None) -> Iterator[np.ndarray]:
+    import decord  # after torch
+
+    reader = decord.VideoReader(str(clip))
+    rate = round(reader.get_avg_fps())
+    for frame in range(start_s * rate + rate // 2, end_s * rate if end_s else len(reader), rate):
+        yield reader[frame].asnumpy()

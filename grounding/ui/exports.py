@@ -1,0 +1,54 @@
+"""Files to take away."""
+
+import json
+import secrets
+from pathlib import Path
+
+from grounding.errors import GroundingError
+from grounding.features.uploads import Clip
+from grounding.media import isolation
+from grounding.media.photo import read_photo
+from grounding.progress import Progress
+from grounding.results import MomentResult, ObjectsResult, RegionResult
+from grounding.ui import figures, overlays, previews
+
+PHOTO_SIDE = 6000
+
+
+def new_file(upload: Path, name: str) -> Path:
+    """A fixed name in a secret folder: nothing that a visitor typed goes into a path."""
+    folder = previews.folder_for(upload) / secrets.token_hex(16)
+    folder.mkdir(parents=True)
+    return folder / name
+
+
+def write_json(result: MomentResult | RegionResult, objects: ObjectsResult | None) -> Path:
+    path = new_file(result.media, "grounding.json")
+    content = {**(objects.to_dict() if objects else {}), **result.to_dict()}
+    path.write_text(json.dumps(content, ensure_ascii=False), encoding="utf-8")
+    return path
+
+
+def write_figures(result: MomentResult | RegionResult, objects: ObjectsResult | None) -> Path:
+    path = new_file(result.media, "figures.png")
+    path.write_bytes(figures.answer_png(result, objects))
+    return path
+
+
+def write_photo(result: RegionResult) -> Path:
+    path = new_file(result.media, "annotated.jpg")
+    pixels = isolation.call(read_photo, result.media, PHOTO_SIDE).pixels
+    label = result.sentence if result.found else f"best guess: {result.sentence}"
+    overlays.draw_box(pixels, result.regions[0].box, result.size, " ".join(label.split()))
+    previews.save_jpeg(pixels, path)
+    return path
+
+
+def write_clip(clip: Clip, span_s: tuple[float, float], objects: ObjectsResult | None, progress: Progress) -> Path:
+    if not 0 <= span_s[0] < span_s[1]:
+        raise GroundingError("There is no such part of the clip.")
+    path = new_file(clip.path, "annotated.mp4" if objects else "moment.mp4")
+    boxed = objects.objects if objects else []
+    for fraction in isolation.stream(overlays.write_span, previews.playable_copy(clip), span_s, boxed, clip.size, path):
+        progress(fraction, "Writing the clip")
+    return path

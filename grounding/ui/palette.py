@@ -1,0 +1,12 @@
+"""Okabe and Ito's colour-blind-safe hues. Each means one thing, on the page and in every export."""
+
+MATCH = "#009e73"  # the answer, and high scores
+NO_MATCH = "#a3adb8"  # low scores, and baselines
+CRITICAL = "#d55e00"  # the critical set, and destructive changes
+INESSENTIAL = "#3a9fdc"  # the inessential set, and robust changes
+WEIGHT = "#cc79a7"  # contextual weights and word attention
+
+CSS_VARIABLES = (
+    f":root {{ --match: {MATCH}; --no-match: {NO_MATCH}; --critical: {CRITICAL}; "
+    f"--inessential: {INESSENTIAL}; --weight: {WEIGHT}; }}"
+)

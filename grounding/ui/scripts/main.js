@@ -1,0 +1,65 @@
+// Joins the panels to the server. Gradio supplies `element`, `props`, `watch` and `trigger`.
+// Each prop is one part of the page, as workbench.py yields it.
+
+const notice = make("p.notice", { role: "alert" });
+const [upper, why] = [make("div"), make("div.why")];
+const root = make("div.workbench", {}, notice, upper, why);
+element.after(root); // outside the element, which Gradio redraws whenever a prop changes
+
+let [media, stage, answer, panels] = [null, null, null, []];
+const lastSent = {};
+
+function showMedia(part) {
+  if (part?.id === media?.id) return;
+  media = part;
+  stage = media && createStage(media, root);
+  fill(upper, stage?.node);
+  showAnswer(null);
+}
+
+function showAnswer(part) {
+  answer = part;
+  panels = [];
+  stage?.showAnswer(answer);
+  if (answer) {
+    const state = { question: { sentence: answer.sentence, explain: {} }, selected: 0, objects: null };
+    const send = (event, extra = {}) => {
+      fill(notice);
+      trigger(event, structuredClone({ ...state.question, ...extra }));
+    };
+    const explainAgain = (change) => {
+      Object.assign(state.question.explain, change);
+      send("input");
+    };
+    const context = { media, answer, stage, state, send, explainAgain, noun: stage.video ? "window" : "box" };
+    const builders = [scoresPanel, stage.video && nounsPanel, criticalPanel, counterfactualsPanel, rewordPanel, checkpointsPanel, exportsPanel];
+    panels = builders.filter(Boolean).map((build) => build(context));
+    tell("explained", answer.explanation);
+  }
+  fill(why, panels.map((each) => each.node));
+}
+
+function tell(name, part) {
+  panels.forEach((each) => each[name]?.(part));
+}
+
+function showNotice(part) {
+  fill(notice, part?.text);
+  if (!part) return;
+  tell("notice");
+  notice.scrollIntoView({ block: "nearest" });
+}
+
+function receive(name) {
+  const part = props[name] ? JSON.parse(JSON.stringify(props[name])) : null;
+  if (part?.sent === lastSent[name]) return;
+  lastSent[name] = part?.sent;
+  if (name === "media") return showMedia(part);
+  if (name === "notice") return showNotice(part);
+  if (part && part.upload !== media?.id) return; // it was on its way when the upload changed
+  if (name === "answer") return showAnswer(part);
+  if (part && part.sentence === answer?.sentence) tell(name, name === "explained" ? part.explanation : part);
+}
+
+const PARTS = ["media", "answer", "explained", "objects", "reworded", "rival", "download", "notice"];
+watch(PARTS, () => PARTS.forEach(receive));

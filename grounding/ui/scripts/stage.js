@@ -1,0 +1,98 @@
+// The top of the page: the upload itself, the answer in words, and the boxes that move on the playing video.
+
+// The same rule as box_at in overlays.py.
+function boxAt(frames, time) {
+  const following = frames.filter((frame) => frame.time <= time).length;
+  const [before, after] = [frames[Math.max(0, following - 1)], frames[Math.min(following, frames.length - 1)]];
+  const share = after.time > before.time ? (time - before.time) / (after.time - before.time) : 0;
+  const nearest = share < 0.5 ? before : after;
+  if (!(before.present && after.present)) return nearest.present ? nearest.box : null;
+  return before.box.map((edge, n) => edge + share * (after.box[n] - edge));
+}
+
+function labelledBox(box, size, label, kind = "answer") {
+  return make(`div.box.${kind}`, { style: boxStyle(box, size) }, label && make("span.tag", {}, label));
+}
+
+function createStage(media, root) {
+  const overlay = make("div.overlay");
+  const verdict = make("div.verdict", { "aria-live": "polite" });
+  const video = "duration" in media && make("video", { src: media.url, controls: "", playsinline: "", preload: "auto" });
+  const screen = video ? make("div.picture", { style: `--aspect:${media.size[0] / media.size[1]}` }, video, overlay) : picture(media.url, media.size, overlay);
+  let objects = null;
+  let stopAt = null;
+
+  function follow() {
+    const time = video.currentTime;
+    root.style.setProperty("--playhead", percent(time / media.duration));
+    if (stopAt !== null && time >= stopAt - 0.06) {
+      stopAt = null;
+      video.pause();
+    }
+    const frames = objects?.objects[0].frames ?? [];
+    const end = frames.length === objects?.total ? objects.segment[1] : frames.at(-1)?.time;
+    const things = objects && time >= objects.segment[0] && time <= end ? objects.objects : [];
+    const boxes = things.map(({ phrase, frames }) => [boxAt(frames, time), phrase]).filter(([box]) => box);
+    fill(overlay, boxes.map(([box, phrase]) => labelledBox(box, media.size, phrase)));
+  }
+
+  function eachFrame() {
+    follow();
+    if (!video.paused && video.isConnected) requestAnimationFrame(eachFrame);
+  }
+
+  if (video) {
+    video.addEventListener("play", eachFrame);
+    video.addEventListener("seeked", follow);
+    video.addEventListener("timeupdate", follow);
+  }
+
+  function seek(time) {
+    stopAt = null;
+    video.currentTime = time;
+  }
+
+  // Plays a window, or draws a box.
+  function show(proposal, label, kind) {
+    if (!video) return fill(overlay, labelledBox(proposal.box, media.size, label, kind));
+    seek(proposal.start + 0.01);
+    stopAt = proposal.end;
+    video.play().catch(() => {}); // a pause or a new seek interrupts it, harmlessly
+  }
+
+  function showAnswer(answer) {
+    objects = null;
+    fill(overlay);
+    if (!answer) return fill(verdict, make("p.how", {}, "Now type a sentence and press Find it."));
+    const ranked = answer.moments ?? answer.regions;
+    const [best] = ranked;
+    const kind = (n) => (n === 0 && answer.found ? "answer" : "guess");
+    const label = (n) => (n ? `Runner-up ${n}` : answer.found ? answer.sentence : "Best guess");
+    const choices = ranked.map((proposal, n) => {
+      const name = video ? describe(proposal) : n ? label(n) : "Best box";
+      const parts = [make("span", {}, name), meter(proposal.score, "match"), make("span", {}, two(proposal.score))];
+      return make("li", {}, button(parts, () => show(proposal, label(n), kind(n)), { title: describe(proposal) }));
+    });
+    const headline = answer.found ? (video ? describe(best) : "Found it") : "Nothing here matches well";
+    const sure = `The model puts the chance that it is here at ${Math.min(99, Math.round(100 * answer.confidence))}%.`;
+    const guess = answer.found ? "" : ` Its best guess, ${video ? describe(best) : "the dashed box"}, is only a guess.`;
+    verdict.dataset.found = answer.found;
+    fill(
+      verdict,
+      make("p.asked", {}, answer.sentence),
+      make("h2", {}, headline),
+      make("p", {}, sure + guess),
+      make("p.how", {}, video ? "The best moments and their scores. Press one to play it." : "The best boxes and their scores. Press one to see it."),
+      make("ol.choices", {}, choices),
+    );
+    video ? seek(Math.min(best.start + 0.5, (best.start + best.end) / 2)) : show(best, label(0), kind(0));
+  }
+
+  function showObjects(latest) {
+    objects = latest;
+    follow();
+  }
+
+  showAnswer(null);
+  return { node: make("div.stage", {}, screen, verdict), video, seek, show, showAnswer, showObjects };
+}

@@ -1,0 +1,53 @@
+"""Starting the app: the models, the storage, the examples and the server's limits."""
+
+import os
+from collections.abc import Sequence
+from pathlib import Path
+
+from grounding import limits
+from grounding.api import Grounder
+from grounding.encoders.cache import default_folder
+from grounding.files import bundled
+from grounding.ui import page, zero_gpu
+from grounding.ui.examples import encode_examples
+from grounding.ui.storage import Storage
+
+MOST_SESSIONS = 200
+
+
+def load_grounders(checkpoints: Path | None, compare: Sequence[Path], exact: bool, cache: Path) -> dict[str, Grounder]:
+    """By the name shown on the page; the first one answers."""
+    folders = {f"Yours ({checkpoints.resolve().name})": checkpoints} if checkpoints else {}
+    folders["Full training"] = bundled("checkpoints")
+    folders["MIL loss only"] = bundled("checkpoints") / "mil-only"
+    folders |= {f"{number}. {folder.resolve().name}": folder for number, folder in enumerate(compare, 1)}
+    return {name: Grounder(folder, exact=exact, cache=cache) for name, folder in folders.items()}
+
+
+def serve(checkpoints: Path | None, compare: Sequence[Path], exact: bool, host: str | None, port: int | None) -> None:
+    storage = Storage(default_folder() / "app")
+    os.environ["GRADIO_TEMP_DIR"] = str(storage.served)
+    os.environ["GRADIO_ANALYTICS_ENABLED"] = "False"
+    grounders = load_grounders(checkpoints, compare, exact, storage.features)
+
+    print("Loading the encoders and preparing the examples. The first start downloads 1.4 GB.", flush=True)
+    encoders = grounders["Full training"].encoders("moment")
+    encoders.siglip.loaded, encoders.owlvit.loaded  # noqa: B018 (now, and not while a visitor waits)
+    encode_examples(Grounder(checkpoints, exact=exact, cache=storage.example_features))
+    storage.sweep_in_background()
+    if os.environ.get("SPACES_ZERO_GPU"):
+        zero_gpu.send_large_batches_to("cuda", encoders)
+
+    page.build_page(grounders).launch(
+        server_name=host,
+        server_port=port,
+        theme=page.THEME,
+        css=page.CSS,
+        max_file_size=limits.MAX_FILE_BYTES,
+        state_session_capacity=MOST_SESSIONS,
+        footer_links=["api", "settings"],
+        run_history=False,
+        enable_monitoring=False,
+        mcp_server=False,
+        ssr_mode=False,
+    )

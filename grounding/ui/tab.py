@@ -1,0 +1,166 @@
+"""One tab's components, and the events that join them to its workbench."""
+
+import time
+from collections.abc import Callable, Generator, Iterator
+from pathlib import Path
+from typing import Any
+
+import gradio as gr
+from pydantic import TypeAdapter, ValidationError
+
+from grounding import limits
+from grounding.encoders.words import words_of
+from grounding.errors import GroundingError
+from grounding.progress import Progress
+from grounding.ui import previews
+from grounding.ui.examples import EXAMPLES
+from grounding.ui.visits import Abandoned, Visits
+from grounding.ui.workbench import Parts, Question, Workbench
+
+SCRIPTS = ("dom", "maps", "charts", "stage", "scores", "critical", "counterfactuals", "nouns", "compare", "main")
+PARTS = ("media", "answer", "explained", "objects", "reworded", "rival", "download", "notice")
+# Long work shares two workers. Explanation controls have their own, so that they never wait behind an upload.
+LONG: dict[str, Any] = {"concurrency_id": "long", "concurrency_limit": 2}
+SHORT: dict[str, Any] = {"concurrency_id": "short", "concurrency_limit": 2}
+AT_ONCE: dict[str, Any] = {"queue": False, "show_progress": "hidden", "api_visibility": "private"}
+
+Action = Callable[[Path, Question, Progress], Iterator[Parts]]
+Updates = Iterator[dict[str, Any]]
+QUESTION = TypeAdapter(Question)
+
+
+def uploaded(upload: Any) -> Path:
+    if not upload:
+        raise GroundingError("Upload a file first, or try an example.")
+    return Path(upload)
+
+
+class Tab:
+    def __init__(self, workbench: Workbench) -> None:
+        self.workbench, self.visits = workbench, Visits()
+        self.kind = kind = "clip" if workbench.task == "moment" else "photo"
+        limit = f"up to {limits.MAX_DURATION_S // 3600} hour" if kind == "clip" else "any common format"
+        with gr.Row(elem_classes="question"):
+            self.file = gr.File(label=f"Your {kind} ({limit})", height=132, scale=2, elem_id=f"{kind}-file")
+            with gr.Column(scale=3):
+                placeholder = (
+                    "What happens? For example: a dog jumps"
+                    if kind == "clip"
+                    else "Which thing? For example: the cup on the left"
+                )
+                self.sentence = gr.Textbox(
+                    label="Sentence", placeholder=placeholder, max_lines=1, elem_id=f"{kind}-sentence"
+                )
+                with gr.Row():
+                    self.find = gr.Button("Find it", variant="primary", scale=3, min_width=120, elem_id=f"{kind}-find")
+                    self.stop = gr.Button("Stop", scale=1, min_width=80, elem_id=f"{kind}-stop")
+        with gr.Row(elem_classes="examples"):
+            gr.HTML("Or try:", elem_classes="examples-label", min_width=0, scale=0)
+            examples = {
+                gr.Button(e.sentence, size="sm", scale=0, min_width=0): e for e in EXAMPLES if e.task == workbench.task
+            }
+        self.status = gr.HTML(elem_classes="status", elem_id=f"{kind}-status")
+        script = "\n".join((Path(__file__).parent / "scripts" / f"{name}.js").read_text("utf-8") for name in SCRIPTS)
+        parts: dict[str, Any] = dict.fromkeys(PARTS)
+        self.view = gr.HTML(
+            html_template="", js_on_load=script, apply_default_css=False, elem_id=f"{kind}-view", **parts
+        )
+
+        asked = [self.file, self.sentence]
+        self._wire_questions(asked)
+        for button, example in examples.items():
+            chosen = button.click(lambda e=example: (str(e.path), e.sentence), None, asked, **AT_ONCE)
+            chosen.then(self._note, asked, **AT_ONCE).then(self._ask, asked, **self._shown_on_page(LONG))
+        self._wire_controls()
+
+    def _shown_on_page(self, workers: dict[str, Any]) -> dict[str, Any]:
+        outputs = {"outputs": [self.view, self.status], "show_progress_on": self.status}
+        return {**outputs, **workers, "api_visibility": "private", "trigger_mode": "always_last"}
+
+    def _wire_questions(self, asked: list[Any]) -> None:
+        questions = [self.file.upload, self.sentence.submit, self.find.click]
+        # One listener, so that a sentence typed during the encoding waits for it and does not start it again.
+        gr.on(questions, self._ask, asked, **self._shown_on_page(LONG))
+        gr.on(questions, self._note, asked, **AT_ONCE)
+        gr.on([self.stop.click, self.file.clear], self.leave, **AT_ONCE)
+        self.file.clear(lambda: gr.update(**dict.fromkeys(PARTS)), None, self.view, **AT_ONCE)
+
+    def _wire_controls(self) -> None:
+        bench, view = self.workbench, self.view
+        view.input(self._control(bench.explain), self.file, **{**self._shown_on_page(SHORT), "show_progress": "hidden"})
+        view.select(self._control(bench.compare), self.file, **self._shown_on_page(SHORT))
+        view.submit(self._control(bench.box_nouns), self.file, **self._shown_on_page(LONG))
+        view.apply(self._control(bench.export), self.file, **self._shown_on_page(LONG))
+
+    def leave(self, request: gr.Request) -> None:
+        self.visits.end(request.session_hash)
+
+    def _note(self, upload: str | None, sentence: str, request: gr.Request) -> None:
+        visit = self.visits.of(request.session_hash)
+        visit.upload, visit.sentence = upload, sentence
+
+    def _ask(
+        self,
+        upload: str | None,
+        sentence: str,
+        event: gr.EventData,
+        request: gr.Request,
+        bar: gr.Progress = gr.Progress(),
+    ) -> Updates:
+        just_uploaded = event.target is self.file
+
+        def opened(path: Path, question: Question, progress: Progress) -> Iterator[Parts]:
+            if not just_uploaded:
+                words_of(sentence)
+            yield from self.workbench.open(path, progress)
+
+        self._note(upload, sentence, request)
+        yield self._update(dict.fromkeys(PARTS if just_uploaded else PARTS[1:]))
+        if (yield from self._run(opened, upload, Question(sentence), request, bar)) and not just_uploaded:
+            yield from self._run(self.workbench.ask, upload, Question(sentence), request, bar, sentence)
+
+    def _control(self, action: Action) -> Callable[..., Updates]:
+        def handler(
+            upload: str | None, event: gr.EventData, request: gr.Request, bar: gr.Progress = gr.Progress()
+        ) -> Updates:
+            try:
+                question = QUESTION.validate_python(event._data)
+            except ValidationError:
+                raise gr.Error("The page sent a request that makes no sense. Reload it.") from None
+            self.visits.of(request.session_hash).upload = upload
+            yield from self._run(action, upload, question, request, bar)
+
+        return handler
+
+    def _run(
+        self,
+        action: Action,
+        upload: str | None,
+        question: Question,
+        request: gr.Request,
+        bar: gr.Progress,
+        while_sentence_is: str | None = None,
+    ) -> Generator[Any, None, bool]:
+        """Sends an action's parts to the page for as long as they are wanted. Returns whether it finished."""
+        visit = self.visits.of(request.session_hash)
+
+        def progress(fraction: float, doing: str) -> None:
+            visit.check(upload, while_sentence_is)
+            bar(fraction, desc=doing)
+
+        try:
+            path = uploaded(upload)
+            for parts in action(path, question, progress):
+                visit.check(upload, while_sentence_is)
+                # The stamp tells the page which upload a part belongs to, and that it is new.
+                stamp = {"upload": previews.folder_for(path).name, "sent": time.time()}
+                yield self._update({name: {**part, **stamp} for name, part in parts.items()})
+        except Abandoned:
+            return False
+        except GroundingError as error:
+            yield self._update({"notice": {"text": str(error), "sent": time.time()}})
+            return False
+        return True
+
+    def _update(self, parts: Parts) -> dict[Any, Any]:
+        return {self.view: gr.update(**parts)}

@@ -1,0 +1,121 @@
+"""The server's side of one tab. Each action yields parts of the page as JSON, which the scripts beside this draw.
+
+It keeps no results: every action answers again from the cached features, which takes milliseconds.
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, Literal
+
+from grounding import tracking
+from grounding.api import Grounder
+from grounding.data.rows import Span
+from grounding.explain import Explain
+from grounding.features.uploads import Clip
+from grounding.progress import Progress
+from grounding.results import MomentResult, ObjectsResult, RegionResult
+from grounding.ui import exports, previews
+
+FILMSTRIP_FRAMES = 12
+
+Parts = dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Question:
+    """What the page is showing, as its controls have set it."""
+
+    sentence: str
+    explain: Explain = field(default_factory=Explain)
+    phrases: tuple[str, ...] | None = None
+    segment: Span | None = None  # in which the nouns are boxed
+    other_sentence: str | None = None
+    other_checkpoint: str | None = None
+    export: Literal["json", "figures", "moment", "annotated"] | None = None
+
+
+class Workbench:
+    def __init__(self, task: Literal["moment", "region"], grounders: dict[str, Grounder]) -> None:
+        """The first grounder answers; the rest are offered for comparison."""
+        self.task, self.grounders = task, grounders
+        self.grounder = next(iter(grounders.values()))
+
+    def _clip(self, upload: Path) -> Clip:
+        return Clip(upload, self.grounder.encoders("moment"))
+
+    def _answer(
+        self, upload: Path, sentence: str, options: Explain, by: Grounder | None = None
+    ) -> MomentResult | RegionResult:
+        grounder = by or self.grounder
+        return (grounder.moment if self.task == "moment" else grounder.region)(upload, sentence, explain=options)
+
+    def _objects(self, upload: Path, question: Question, by: Grounder | None = None) -> ObjectsResult | None:
+        if self.task != "moment" or not question.segment:
+            return None
+        grounder = by or self.grounder
+        return grounder.objects(
+            upload, question.sentence, phrases=question.phrases, segment=question.segment, explain=True
+        )
+
+    def open(self, upload: Path, progress: Progress) -> Iterator[Parts]:
+        """Shows the upload, and encodes it while the visitor types."""
+        shown = {"id": previews.folder_for(upload).name, "checkpoints": list(self.grounders)}
+        if self.task == "region":
+            progress(0, "Looking at the photo")
+            photo = self.grounder.photo(upload)
+            yield {"media": {**shown, "url": previews.url(previews.upright_copy(photo)), "size": photo.size}}
+            return
+        clip = self._clip(upload)
+        player = previews.url(previews.playable_copy(clip, progress))
+        filmstrip = previews.stills(clip, tracking.spread_times((0, clip.duration_s), FILMSTRIP_FRAMES))
+        yield {
+            "media": {**shown, "url": player, "size": clip.size, "duration": clip.duration_s, "filmstrip": filmstrip}
+        }
+        clip.steps(progress)
+
+    def ask(self, upload: Path, question: Question, progress: Progress) -> Iterator[Parts]:
+        result = self._answer(upload, question.sentence, question.explain)
+        yield {"answer": result.to_dict()}
+        if isinstance(result, MomentResult):
+            best = result.moments[0]
+            yield from self.box_nouns(upload, Question(question.sentence, segment=(best.start, best.end)), progress)
+
+    def explain(self, upload: Path, question: Question, progress: Progress) -> Iterator[Parts]:
+        yield {"explained": self._answer(upload, question.sentence, question.explain).to_dict()}
+
+    def box_nouns(self, upload: Path, question: Question, progress: Progress) -> Iterator[Parts]:
+        clip = self._clip(upload)
+        segment = tracking.checked_segment(question.segment, clip.duration_s)
+        times_s = tracking.sampled_times(segment)
+        progress(0, "Finding the nouns")
+        shown = {"segment": segment, "total": len(times_s), "stills": previews.stills(clip, times_s)}
+        for result in self.grounder.objects_so_far(upload, question.sentence, question.phrases, segment, explain=True):
+            progress(len(result.objects[0].frames) / len(times_s), "Finding the nouns")
+            yield {"objects": {**shown, **result.to_dict()}}
+
+    def compare(self, upload: Path, question: Question, progress: Progress) -> Iterator[Parts]:
+        if question.other_sentence is not None:
+            other = self._answer(upload, question.other_sentence, Explain())
+            yield {"reworded": {"sentence": question.sentence, "other": other.to_dict()}}
+        elif (name := question.other_checkpoint) in self.grounders:
+            other = self._answer(upload, question.sentence, Explain(), self.grounders[name])
+            objects = self._objects(upload, question, self.grounders[name])
+            rival = {"name": name, "other": other.to_dict(), "objects": objects and objects.to_dict()}
+            yield {"rival": {"sentence": question.sentence, **rival}}
+
+    def export(self, upload: Path, question: Question, progress: Progress) -> Iterator[Parts]:
+        progress(0, "Writing the file")
+        result, objects = self._answer(upload, question.sentence, question.explain), self._objects(upload, question)
+        if question.export in ("json", "figures"):
+            path = (exports.write_json if question.export == "json" else exports.write_figures)(result, objects)
+        elif isinstance(result, RegionResult):
+            path = exports.write_photo(result)
+        else:
+            span_s = (result.moments[0].start, result.moments[0].end)
+            if question.export == "annotated" and question.segment:
+                span_s = tracking.checked_segment(question.segment, result.duration)
+            path = exports.write_clip(
+                self._clip(upload), span_s, objects if question.export == "annotated" else None, progress
+            )
+        yield {"download": {"sentence": question.sentence, "url": previews.url(path), "name": path.name}}

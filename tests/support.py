@@ -1,0 +1,91 @@
+"""Small made-up inputs, and what is known of the example media."""
+
+import json
+from fractions import Fraction
+from pathlib import Path
+
+import av
+import numpy as np
+import torch
+import torch.nn.functional as F
+
+from grounding.features.sentences import Sentence
+from grounding.features.steps import Steps
+from grounding.geometry import iou
+from grounding.models.config import ModelConfig
+from grounding.models.vgn import VGN, moment_pair
+
+ROOT = Path(__file__).parents[1]
+CLIP, DOGS, TABLE = (ROOT / "assets" / name for name in ("four-scenes.mp4", "two-dogs.jpg", "dinner-table.jpg"))
+# The spans are the clip's own seams; the boxes are model-labelled.
+SCENES = {"box": (0, 6), "bird": (6, 11), "bottle": (11, 17), "dog": (17, 20)}
+LEFT_DOG, RIGHT_DOG = (415, 200, 690, 560), (680, 165, 935, 680)
+BOTTLE_AT_13_5 = (330, 115, 450, 405)
+
+
+def overlap(a, b):
+    return float(iou(torch.tensor([a], dtype=torch.float64), torch.tensor([b], dtype=torch.float64)))
+
+
+def write_video(
+    path, frames, rate=10, *, codec="h264", ticks=None, pixels="yuv420p", options=None, container=None, tune=None
+):
+    """`ticks` are the frames' times in units of 1 / rate. `tune` may change the stream before it is written."""
+    container_format, container_options = container or (None, None)
+    with av.open(str(path), "w", format=container_format, container_options=container_options) as output:
+        stream = output.add_stream(codec, rate=rate, options=options)
+        stream.height, stream.width = frames[0].shape[:2]
+        stream.pix_fmt = pixels
+        if tune:
+            tune(stream)
+        for tick, array in zip(ticks or range(len(frames)), frames, strict=True):
+            frame = av.VideoFrame.from_ndarray(np.ascontiguousarray(array), format="rgb24")
+            frame.pts, frame.time_base = tick, Fraction(1, rate)
+            output.mux(stream.encode(frame))
+        output.mux(stream.encode())
+    return path
+
+
+def tiny_moment(steps=30, event=(10, 16), width=16, seed=0):
+    """An untrained VGN and a clip in which `event` matches the sentence."""
+    torch.manual_seed(seed)
+    query = F.normalize(torch.randn(width), dim=0)
+    vectors = 0.1 * torch.randn(steps, width) + F.normalize(torch.randn(width), dim=0) * 4
+    vectors -= (vectors @ query)[:, None] * query * 0.9
+    vectors[slice(*event)] += 0.6 * query
+    clip = Steps(F.normalize(vectors, dim=-1), torch.rand(steps) / 10, torch.arange(steps + 1.0))
+    config = ModelConfig("moment", visual_dim=width, word_dim=8, hidden=8, bank_size=10)
+    network = VGN(config).eval()
+    network.proposal_bank.normal_(std=0.01)
+    network.query_bank.normal_(std=0.01)
+    return network, moment_pair(clip, Sentence(("a", "b", "c"), torch.randn(3, 8), query), config)
+
+
+def write_stored_set(folder, files=12):
+    """Pre-extracted features for all three tasks, in which each file shows one of four things. Returns the flags."""
+    random, things = np.random.default_rng(0), ["cat", "dog", "car", "pan"]
+    looks = random.normal(size=(4, 12)) * 2
+    boxes = np.array([[0, 0, 40, 40], [50, 0, 90, 40], [0, 50, 40, 90], [50, 50, 90, 90]], float)
+    lines = {"moment": [], "region": [], "objects": []}
+    for task in lines:
+        (folder / task).mkdir()
+    for n in range(files):
+        look, slot, start = looks[n % 4], int(random.integers(4)), int(random.integers(16))
+        frames, regions = random.normal(size=(32, 12)) * 0.3, random.normal(size=(3, 4, 12)) * 0.3
+        frames[start : start + 16] += look
+        regions[:, slot] += look
+        np.savez(folder / "moment" / f"{n}.npz", frames=frames, duration=64)
+        np.savez(folder / "region" / f"{n}.npz", regions=regions[0], boxes=boxes, size=[100, 100])
+        timed = {"times": [0.5, 1.5, 2.5], "duration": 3, "size": [100, 100]}
+        np.savez(folder / "objects" / f"{n}.npz", regions=regions, boxes=np.stack([boxes] * 3), **timed)
+        row, box = {"media": f"{n}.mp4", "sentence": f"the {things[n % 4]}"}, boxes[slot].tolist()
+        lines["moment"].append({**row, "moment": [2 * start, 2 * start + 32]})
+        lines["region"].append({**row, "box": box})
+        lines["objects"].append({**row, "phrases": [things[n % 4]], "times": [0.5, 2.5], "tracks": [[box, box]]})
+    for task, rows in lines.items():
+        (folder / f"{task}.jsonl").write_text("".join(json.dumps(row) + "\n" for row in rows))
+    vectors = [f"{word} {' '.join(f'{x:.3f}' for x in random.normal(size=6))}\n" for word in ["the", *things]]
+    (folder / "glove.txt").write_text("".join(vectors))
+    return {
+        task: ["--task", task, "--features", str(folder / task), "--glove", str(folder / "glove.txt")] for task in lines
+    }

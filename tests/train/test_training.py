@@ -1,0 +1,209 @@
+"""Whole runs. Most use tiny stored features, so that they need no encoder."""
+
+import json
+import subprocess
+import sys
+from random import Random
+
+import pytest
+import torch
+from safetensors.torch import load_file
+
+from grounding.api import Grounder
+from grounding.errors import GroundingError
+from grounding.evaluate.__main__ import main as evaluate
+from grounding.features.steps import Steps
+from grounding.names import MODEL_NAMES, TASKS
+from grounding.train import ablate, command, loop
+from grounding.train.moments import join
+from grounding.train.regions import place_weights
+from tests.support import CLIP, DOGS, ROOT, write_stored_set
+
+SMALL = [
+    "--preset",
+    "paper",
+    "--hidden",
+    "16",
+    "--batch-size",
+    "4",
+    "--bank-size",
+    "8",
+    "--epochs",
+    "2",
+    "--ccl-epochs",
+    "2",
+]
+
+
+@pytest.fixture(scope="module")
+def stored(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("stored")
+    return folder, write_stored_set(folder)
+
+
+def flags(stored, task, out, *more):
+    folder, by_task = stored
+    return [*by_task[task], "--train", str(folder / f"{task}.jsonl"), "--out", str(out), *SMALL, *map(str, more)]
+
+
+def train(stored, task, out, *more):
+    command.main(flags(stored, task, out, *more))
+    return load_file(out / f"{MODEL_NAMES[task]}.safetensors")
+
+
+def same(a, b):
+    return all(torch.equal(a[name], b[name]) for name in a)
+
+
+@pytest.mark.parametrize(
+    ("task", "metric"), [("moment", "R1@0.3"), ("region", "accuracy"), ("objects", "box_accuracy")]
+)
+def test_the_paper_preset_learns_without_labels(stored, tmp_path, capsys, task, metric):
+    train(stored, task, tmp_path, "--epochs", 30, "--learning-rate", 0.01)
+    capsys.readouterr()
+    evaluate(
+        [*stored[1][task], "--manifest", str(stored[0] / f"{task}.jsonl"), "--checkpoints", str(tmp_path), "--json"]
+    )
+    figures = json.loads(capsys.readouterr().out)["subsets"]["all"][metric]
+    assert figures["value"] >= 75
+    assert figures["ceiling"] == 100
+    assert list(tmp_path.glob("tensorboard/*/events.*"))
+    with pytest.raises(GroundingError, match="cannot open uploads"):
+        Grounder(tmp_path).encoders(task)
+
+
+@pytest.mark.parametrize("task", TASKS)
+def test_a_seed_reproduces_the_run_and_labels_play_no_part(stored, tmp_path, task):
+    rows = [json.loads(line) for line in (stored[0] / f"{task}.jsonl").read_text().splitlines()]
+    spoilt = tmp_path / f"{task}.jsonl"
+    spoilt.write_text("".join(json.dumps({**row, "moment": "?", "box": "?", "tracks": "?"}) + "\n" for row in rows))
+    first = train(stored, task, tmp_path / "a")
+    assert same(first, train((tmp_path, stored[1]), task, tmp_path / "b"))
+    assert not same(first, train(stored, task, tmp_path / "c", "--seed", 1))
+
+
+@pytest.mark.parametrize("killed_at", [2, 6, 9])  # in MIL, between the phases, and in CCL
+def test_a_killed_run_resumes_to_the_same_weights(stored, tmp_path, monkeypatch, killed_at):
+    whole, steps, real_step = train(stored, "moment", tmp_path / "whole"), [], loop._step
+
+    def counted(*arguments):
+        steps.append(None)
+        if len(steps) == killed_at + 1:
+            raise KeyboardInterrupt
+        return real_step(*arguments)
+
+    monkeypatch.setattr(loop, "SAVE_EVERY_S", 0)
+    monkeypatch.setattr(loop, "_step", counted)
+    with pytest.raises(KeyboardInterrupt):
+        train(stored, "moment", tmp_path / "killed")
+    assert same(whole, train(stored, "moment", tmp_path / "killed"))
+    assert len(steps) == 12 + 1
+
+
+@pytest.mark.parametrize(
+    ("task", "settings"),
+    [
+        (
+            "region",
+            [
+                f"--{s}"
+                for s in (
+                    "seed 0",
+                    "negatives hard",
+                    "negatives masked",
+                    "rank-weight 0",
+                    "consistency-weight 0",
+                    "transformations 6",
+                )
+            ],
+        ),
+        ("moment", [f"--strategies {level}" for level in ("feature", "interaction", "relation")]),
+        (
+            "objects",
+            [f"--frame-loss {loss}" for loss in ("dvsa_video", "dvsa_frame", "zhou", "ctxsim", "visclus", "full")],
+        ),
+    ],
+)
+def test_each_setting_trains_another_model(stored, tmp_path, task, settings):
+    runs = [train(stored, task, tmp_path, *setting.split()) for setting in settings]
+    assert not any(same(a, b) for n, a in enumerate(runs) for b in runs[:n])
+
+
+def test_finite_class_training_has_no_lstm_and_skips_other_nouns(stored, tmp_path, capsys):
+    weights = train(stored, "objects", tmp_path, "--classes", "cat", "dog")
+    assert not any(name.startswith("context") for name in weights)
+    assert "Skipped 6 of 12 sentences" in capsys.readouterr().out
+
+
+def test_two_processes_share_the_work_and_keep_their_banks_equal(stored, tmp_path):
+    launcher = [
+        sys.executable,
+        "-m",
+        "torch.distributed.run",
+        "--standalone",
+        "--local-addr",
+        "127.0.0.1",
+        "--nproc-per-node",
+        "2",
+    ]
+    subprocess.run(
+        [*launcher, "-m", "tests.train.spy", *flags(stored, "region", tmp_path)], cwd=ROOT, check=True, timeout=300
+    )
+    first, second = (torch.load(tmp_path / f"rank-{rank}.pt") for rank in (0, 1))
+    assert same(first["weights"], second["weights"])
+    assert first["weights"]["query_bank"].abs().min() > 0
+    assert sorted(first["encoded"] + second["encoded"]) == sorted(f"{n}.mp4" for n in range(12))
+    assert (tmp_path / "ign.safetensors").exists()
+
+
+def test_unreadable_media_is_skipped_and_counted(stored, tmp_path, capsys):
+    extra = tmp_path / "more.csv"
+    extra.write_text("media,sentence\nlost.mp4,the cat\n")
+    train(stored, "region", tmp_path, "--train", extra)
+    printed = capsys.readouterr().out
+    assert "more.csv, line 2" in printed
+    assert "Skipped 1 of 13 media files" in printed
+
+
+def test_a_file_in_val_is_never_trained_on(stored, tmp_path, capsys):
+    with pytest.raises(GroundingError, match="at least two"):
+        train(stored, "region", tmp_path, "--val", stored[0] / "region.jsonl")
+    assert "Left out 12 training rows" in capsys.readouterr().out
+
+
+def test_ablation_table(stored, tmp_path, capsys):
+    val = tmp_path / "val.jsonl"
+    val.write_text((stored[0] / "region.jsonl").read_text())
+    ablate.main(flags(stored, "region", tmp_path, "--val", val))
+    rows = [line.split("|")[1].strip() for line in capsys.readouterr().out.splitlines() if line.startswith("|")]
+    assert rows[2:4] == ["untrained", "MIL"]
+    assert rows[-len(ablate.CCL_ROWS) :] == list(ablate.CCL_ROWS)
+
+
+def test_with_no_arguments_all_three_are_trained_into_a_folder_of_their_own(tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    command.main([])
+    [folder] = tmp_path.glob("runs/*")
+    assert f"--checkpoints {folder.relative_to(tmp_path)}" in capsys.readouterr().out
+    assert {path.stem for path in folder.glob("*.safetensors")} == set(MODEL_NAMES.values())
+    grounder = Grounder(folder)
+    assert 5 < grounder.moment(CLIP, "a white bird").moments[0].start < 9
+    assert grounder.region(DOGS, "a dog", explain=True).explanation.proposals
+
+
+def test_joined_clips_keep_their_order():
+    clips = [
+        Steps(torch.eye(2)[[n] * length], torch.zeros(length), torch.arange(length + 1.0))
+        for n, length in ((0, 2), (1, 3))
+    ]
+    joined = join(clips, 0.5, Random(0))
+    assert joined.vectors.argmax(-1).tolist() == [0, 0, 1, 1, 1]
+    assert joined.change[1:].nonzero().flatten().tolist() == [1]
+
+
+@pytest.mark.parametrize(
+    ("sentence", "signs"),
+    [("top left cup", [-1, -1, 0, 0]), ("man in front of a bar", [0] * 4), ("girl in a red top", [0] * 4)],
+)
+def test_the_teachers_reading_of_places(sentence, signs):
+    assert place_weights(tuple(sentence.split())).sign().tolist() == signs
