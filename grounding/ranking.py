@@ -22,7 +22,7 @@ class Ranking:
 
     @property
     def evidence(self) -> Tensor:
-        return self.network.evidence(self.scores, self.encoded.mask)[0]
+        return self.network.evidence(self.scores)[0].amax(0)
 
     @property
     def confidence(self) -> float:

@@ -16,14 +16,17 @@ class ProposalSets:
 
 
 def contributions(network: ProposalNetwork, encoded: Encoded, method: Attribution) -> Tensor:
-    """Each proposal's share of Agg(K): [B, T]. `gradient_sum` is Eq. 3 as printed.
+    """Each proposal's share of the match: [B, T]. `gradient_sum` is Eq. 3 as printed.
 
     Eq. 3 suits non-negative features. On signed ones its terms cancel, so the default weighs each by its activation.
+    It also takes a soft maximum of the logits in place of Agg(K): the sigmoid leaves a confident winner no gradient,
+    and the top-n leaves almost none to the other M - n.
     """
     with torch.enable_grad():
         h = Vectors(*(half.detach().requires_grad_() for half in encoded.proposals))
-        alignment = network(encoded, Intervention(proposals=h)).alignment.sum()
-        gradients = torch.autograd.grad(alignment, h, materialize_grads=True)
+        scores = network(encoded, Intervention(proposals=h))
+        explained = scores.alignment if method == "gradient_sum" else scores.logits.logsumexp(-1)
+        gradients = torch.autograd.grad(explained.sum(), h, materialize_grads=True)
     if method == "gradient_x_activation":
         gradients = tuple(gradient * half.detach() for gradient, half in zip(gradients, h, strict=True))
     return gradients[0].sum(-1) + gradients[1].sum(-1)

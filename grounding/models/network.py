@@ -111,6 +111,10 @@ class ProposalNetwork(nn.Module, ABC):
     def relate(self, features: Tensor, geometry: Tensor, edges: Tensor) -> Tensor:
         """RM: L to P, [B, T, relation_width]."""
 
+    @abstractmethod
+    def evidence(self, scores: Scores) -> Tensor:
+        """Each proposal's signs that the thing is there, [B, T, E]. `calibration` reads the best of each."""
+
     def encode(self, batch: Batch) -> Encoded:
         """EM."""
         proposals = Vectors(self.encode_proposals(batch), batch.frozen)
@@ -132,11 +136,6 @@ class ProposalNetwork(nn.Module, ABC):
 
     def alignment(self, logits: Tensor, mask: Tensor) -> Tensor:
         return top_n_mean(logits.sigmoid(), mask, self.config.top_n)
-
-    def evidence(self, scores: Scores, mask: Tensor) -> Tensor:
-        """What `calibration` judges presence by: the best score, and the best of each similarity. [B, 1 + S]"""
-        columns = torch.cat([scores.logits[..., None], scores.fused.similarities], dim=-1)
-        return columns.masked_fill(~mask[..., None], MASKED).amax(1)
 
 
 def dot(h: Tensor, a: Tensor) -> Tensor:

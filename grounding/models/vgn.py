@@ -11,7 +11,7 @@ from grounding.models.calibration import Calibration
 from grounding.models.config import ModelConfig
 from grounding.models.graphs import temporal_graph
 from grounding.models.layers import GraphAttention, SequenceEncoder, window_max
-from grounding.models.network import Fused, ProposalNetwork, Vectors, dot
+from grounding.models.network import Fused, ProposalNetwork, Scores, Vectors, dot
 from grounding.models.pairs import Batch, Pair
 
 PROBES = 4
@@ -101,7 +101,7 @@ class VGN(ProposalNetwork):
         self.fusion = nn.Linear(2 * hidden, hidden)
         self.match = nn.Sequential(nn.Linear(PROBES + 1 + GEOMETRY_WIDTH, hidden), nn.GELU(), nn.Linear(hidden, hidden))
         self.graph = nn.ModuleList([GraphAttention(hidden), GraphAttention(hidden)])
-        self.calibration = Calibration([0.0, 0.0, 3.0, 0.0, 0.0], -3.0)
+        self.calibration = Calibration([3.0], -3.0)
 
     def encode_proposals(self, batch: Batch) -> Tensor:
         return window_max(self.frame_encoder(batch.visual, batch.visual_mask), batch.windows)
@@ -122,3 +122,7 @@ class VGN(ProposalNetwork):
         for layer in self.graph:
             features = layer(features, edges)
         return features
+
+    def evidence(self, scores: Scores) -> Tensor:
+        """The window's own similarity. Its score would not do: that says where, even when the answer is nowhere."""
+        return scores.fused.similarities[..., 1:2] if self.config.zero_shot else scores.logits[..., None]

@@ -59,9 +59,9 @@ class Recipe:
 def preset(name: Preset, task: Task) -> Recipe:
     if name == "default":
         return {
-            "moment": Recipe(epochs=2, ccl_epochs=0.3, learning_rate=6e-3, hidden=48),
-            "region": Recipe(set_size=12, epochs=10, ccl_epochs=2),
-            "objects": Recipe(batch_size=8, ccl_epochs=0),
+            "moment": Recipe(epochs=2, ccl_epochs=0.3, learning_rate=6e-3, hidden=48, found_prior=0.6),
+            "region": Recipe(set_size=12, epochs=10, ccl_epochs=2, found_prior=0.84),
+            "objects": Recipe(batch_size=8, ccl_epochs=0, found_prior=0.525),
         }[task]
     # Neither paper gives its number of epochs, and the CCL paper's text gives no width or batch size.
     paper = Recipe(epochs=10, decay=False, weight_decay=0, mil_weight=1, target_weight=0, learning_rate=1e-3)

@@ -55,11 +55,9 @@ def place_weights(words: tuple[str, ...]) -> Tensor:
 
 def teacher_logits(pair: Pair) -> Tensor:
     """OWL-ViT, SigLIP on the crops, size, and the place that the sentence names: [T]."""
-    similarities = ign.region_similarities(
-        pair.frozen[None], pair.query[None, None], pair.geometry[None], pair.visual.shape[1]
-    )
+    similarities, cropped = ign.region_similarities(pair.frozen[None], pair.query[None, None], pair.visual.shape[1])
     sentence, thing, crop = similarities[0].unbind(-1)
-    crop = torch.where(pair.geometry[:, -1] > 0, crop - crop[: ign.CROPPED].mean(), UNCROPPED)
+    crop = torch.where(cropped[0, :, 0] > 0, crop - crop[: ign.CROPPED].mean(), UNCROPPED)
     x, y = (centre_size(pair.extents)[:, :2] - 0.5).unbind(-1)
     place = torch.stack([x, y, x.abs(), pair.extents[:, 3] - 0.5], dim=-1) @ place_weights(pair.sentence.words)
     looks = SENTENCE_WEIGHT * sentence + SUBJECT_WEIGHT * thing + CROP_WEIGHT * crop
@@ -97,7 +95,7 @@ class RegionObjective(CclObjective):
         return replace(
             pair,
             extents=boxes,
-            geometry=torch.cat([ign.spatial_features(boxes), pair.geometry[:, ign.SPATIAL_WIDTH :]], dim=-1),
+            geometry=ign.spatial_features(boxes),
             edges=spatial_graph(boxes),
             sentence=Sentence(tuple(MIRRORED.get(word, word) for word in words), vectors, pair.sentence.vector),
         )

@@ -11,7 +11,9 @@ from tqdm import tqdm
 
 from grounding.data.rows import Row
 from grounding.encoders.frozen import EncoderNames
+from grounding.encoders.phrases import subject
 from grounding.encoders.runtime import Runtime
+from grounding.encoders.words import words_of
 from grounding.errors import GroundingError
 from grounding.features.sources import Source
 from grounding.models import checkpoint
@@ -72,10 +74,15 @@ def objective_for(network: Network, source: Source, rows: Sequence[Row], recipe:
 def calibrate(objective: Objective, rows: Sequence[Row], recipe: Recipe) -> None:
     """Fits presence on files that training has not seen: each with its own sentences, and with other files'."""
     random = Random(recipe.seed)
+    heads = {row.sentence: words_of(subject(row.sentence))[-1] for row in rows}
     matched, mismatched = [], []
     for row in tqdm(random.sample(rows, min(len(rows), CALIBRATION_PAIRS)), "Calibrating"):
         matched.append(objective.evidence(row, row))
-        mismatched.append(objective.evidence(row, random.choice([r for r in rows if r.media != row.media])))
+        # "a man" may fit any file, so a sentence is avoided if this file's own sentences name its subject.
+        named = {word for own in rows if own.media == row.media for word in words_of(own.sentence)}
+        others = [other for other in rows if other.media != row.media]
+        others = [other for other in others if heads[other.sentence] not in named] or others
+        mismatched.append(objective.evidence(row, random.choice(others)))
     objective.network.calibration.fit(torch.cat(matched), torch.cat(mismatched), recipe.found_prior)
 
 

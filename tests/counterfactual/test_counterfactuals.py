@@ -23,7 +23,11 @@ def test_contribution_is_a_directional_derivative(method):
     nudged = [half.clone() for half in ranking.encoded.proposals]
     for half in nudged:
         half[0, best] += step * (half[0, best] if method == "gradient_x_activation" else 1)
-    slope = (network(ranking.encoded, Intervention(Vectors(*nudged))).alignment - ranking.scores.alignment) / step
+    after = network(ranking.encoded, Intervention(Vectors(*nudged)))
+    rise = after.alignment - ranking.scores.alignment
+    if method == "gradient_x_activation":
+        rise = after.logits.double().logsumexp(-1) - ranking.scores.logits.double().logsumexp(-1)
+    slope = rise / step
     assert contributions(network, ranking.encoded, method)[0, best].item() == pytest.approx(slope.item(), rel=0.03)
 
 

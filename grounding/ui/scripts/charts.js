@@ -22,7 +22,7 @@ function contributionBars(proposals) {
     const up = `bottom:${percent((Math.min(0, contribution) - low) / (high - low))};height:${percent(Math.abs(contribution) / (high - low))}`;
     return make(`div.bar.${set ?? "neither"}`, { style: across + up, title: `Proposal ${n + 1}: ${contribution.toPrecision(2)}` });
   });
-  const scale = make("div.scale", {}, make("span", {}, two(high)), make("span", {}, low < -0.005 ? two(low) : "0"));
+  const scale = make("div.scale", {}, make("span", {}, high.toPrecision(2)), make("span", {}, low < -0.05 * high ? low.toPrecision(1) : "0"));
   const plot = make("div.plot", {}, scale, make("div.field", {}, bars));
   return make("div.chart", { role: "img", "aria-label": "Each proposal's contribution" }, plot, axisOf("best score", "worst score"));
 }

@@ -2,7 +2,7 @@
 
 function answerCard(media, title, result, ...more) {
   const { proposals } = result.explanation;
-  const verdict = result.found ? describe(proposals[0]) : `No match; best guess ${describe(proposals[0])}`;
+  const verdict = result.found ? capital(describe(proposals[0], media)) : `No match; the best guess is ${describe(proposals[0], media)}`;
   const figures = `. Score ${two(proposals[0].score)}, confidence ${two(result.confidence)}.`;
   const map = proposalMap(media, proposals, { winner: 0, strip: true });
   return make("figure.card", {}, make("h4", {}, title), map, make("p", {}, make("strong", {}, verdict), figures), more);

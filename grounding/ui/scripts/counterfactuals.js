@@ -1,9 +1,9 @@
 // The original beside the six transformations that training uses.
 
 const LEVEL_NAMES = {
-  feature: "Swap what they show",
-  interaction: "Swap the sentence they read",
-  relation: "Rewire their neighbours",
+  feature: "Swap their pictures",
+  interaction: "Swap their words",
+  relation: "Rewire their links",
 };
 const EDGES_DRAWN = 14;
 
@@ -15,19 +15,19 @@ function counterfactualsPanel({ media, state, explainAgain, noun }) {
 
   function card(run, { proposals, alignment }) {
     const set = run.kind === "destructive" ? "critical" : "inessential";
-    const ofBest = (edges, kind) => edges.slice(0, EDGES_DRAWN).map(([to, from]) => [to, from, kind]);
-    const links = [...ofBest(run.removed_edges, "removed"), ...ofBest(run.added_edges, `added.${set}`)];
+    const firstFew = (edges, kind) => edges.slice(0, EDGES_DRAWN).map(([to, from]) => [to, from, kind]);
+    const links = [...firstFew(run.removed_edges, "removed"), ...firstFew(run.added_edges, `added.${set}`)];
     const map = proposalMap(media, proposals, { scores: run.scores, winner: run.winner, links, kind: (n) => run.changed.includes(n) && set });
     const change = run.alignment - alignment;
     const moved = overlap(proposals[run.winner], proposals[0]) > 0.5 ? (run.winner ? "shifts to" : "stays at") : "moves to";
-    const edges = `${run.removed_edges.length} links cut (dotted) and ${run.added_edges.length} made (solid); the first few are drawn.`;
+    const edges = `${run.removed_edges.length} cut (dotted), ${run.added_edges.length} made (solid); a few are drawn.`;
     return make(
       "figure.card",
       { "data-run": `${run.level}-${run.kind}`, "data-alignment": run.alignment },
       make("h4", {}, LEVEL_NAMES[run.level], make("small", {}, `${run.level} level, ${run.kind}`)),
       map,
       meter(run.alignment, set),
-      make("p", {}, make("strong", {}, `Match ${two(run.alignment)}`), ` (${change < -0.005 ? "−" : "+"}${two(Math.abs(change))}). The answer ${moved} ${describe(proposals[run.winner])}.`),
+      make("p", {}, make("strong", {}, `Match ${two(run.alignment)}`), ` (${change < -0.005 ? "−" : "+"}${two(Math.abs(change))}). The answer ${moved} ${describe(proposals[run.winner], media)}.`),
       make("p.how", {}, run.level === "relation" ? edges : `${run.changed.length} changed.`),
     );
   }

@@ -23,7 +23,7 @@ const button = (label, onclick, attributes = {}) => make("button", { type: "butt
 
 function clock(seconds) {
   const tenths = Math.round(seconds * 10);
-  if (tenths < 600) return `${tenths / 10} s`;
+  if (tenths < 600) return `${tenths / 10}\u00a0s`;
   return `${Math.floor(tenths / 600)}:${String((tenths % 600) / 10).replace(/^\d(?!\d)/, "0$&")}`;
 }
 

@@ -2,10 +2,14 @@
 
 const scoreColour = (score) => `color-mix(in oklab, var(--match) ${percent(Math.sqrt(score))}, var(--no-match))`;
 
-function describe(proposal) {
-  if (!proposal.box) return `${clock(proposal.start)} to ${clock(proposal.end)}`;
-  return `box ${proposal.box.map(Math.round).join(", ")}`;
+function describe({ start, end, box }, { size }) {
+  if (!box) return `${clock(start)} to ${clock(end)}`;
+  const [x, y] = [0, 1].map((axis) => Math.min(4, Math.floor((2.5 * (box[axis] + box[axis + 2])) / size[axis])));
+  const place = [["top", "upper", "", "lower", "bottom"][y], ["far left", "left", "", "right", "far right"][x]];
+  return `the box at the ${place.filter(Boolean).join(" ") || "centre"}`;
 }
+
+const capital = (text) => text[0].toUpperCase() + text.slice(1);
 
 function overlap(a, b) {
   const [p, q] = [a, b].map((proposal) => proposal.box ?? [proposal.start, 0, proposal.end, 1]);
@@ -49,7 +53,7 @@ function proposalMap(media, proposals, options = {}) {
     const place = isClip ? `${spanStyle(proposal, media.duration)}bottom:${percent(scores[n])};` : boxStyle(proposal.box, media.size);
     const style = `${place}--colour:${scoreColour(scores[n])};--score:${scores[n]}`;
     const kinds = [isClip ? "window" : "box", options.kind?.(n), n === options.winner && "winner"].filter(Boolean);
-    const title = `${describe(proposal)}, score ${two(scores[n])}`;
+    const title = `${capital(describe(proposal, media))}, score ${two(scores[n])}`;
     return make(`div.${kinds.join(".")}`, { style, title, "data-proposal": n });
   });
   const links = (options.links ?? []).map(([n, m, kind]) => {

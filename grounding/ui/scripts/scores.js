@@ -22,7 +22,7 @@ function scoresPanel({ media, answer, stage, state, noun }) {
     const kinds = [...new Set(proposal.relations)].map((name) => `${proposal.relations.filter((r) => r === name).length} ${name}`);
     fill(
       detail,
-      make("p", {}, make("strong", {}, `${describe(proposal)}, score ${two(proposal.score)}.`), " Its attention over the words:"),
+      make("p", {}, make("strong", {}, `${capital(describe(proposal, media))}, score ${two(proposal.score)}.`), " Its attention over the words:"),
       make("p.words", {}, attended),
       make("p", {}, `Its neighbours in the relation graph: ${kinds.join(", ") || "none"}.`),
     );

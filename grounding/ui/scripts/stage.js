@@ -69,20 +69,20 @@ function createStage(media, root) {
     const kind = (n) => (n === 0 && answer.found ? "answer" : "guess");
     const label = (n) => (n ? `Runner-up ${n}` : answer.found ? answer.sentence : "Best guess");
     const choices = ranked.map((proposal, n) => {
-      const name = video ? describe(proposal) : n ? label(n) : "Best box";
+      const name = video ? describe(proposal, media) : n ? label(n) : "Best box";
       const parts = [make("span", {}, name), meter(proposal.score, "match"), make("span", {}, two(proposal.score))];
-      return make("li", {}, button(parts, () => show(proposal, label(n), kind(n)), { title: describe(proposal) }));
+      return make("li", {}, button(parts, () => show(proposal, label(n), kind(n))));
     });
-    const headline = answer.found ? (video ? describe(best) : "Found it") : "Nothing here matches well";
-    const sure = `The model puts the chance that it is here at ${Math.min(99, Math.round(100 * answer.confidence))}%.`;
-    const guess = answer.found ? "" : ` Its best guess, ${video ? describe(best) : "the dashed box"}, is only a guess.`;
+    const headline = answer.found ? (video ? describe(best, media) : "Found it") : "Nothing here matches well";
+    const sure = `Confidence that it is here: ${Math.min(99, Math.round(100 * answer.confidence))}%.`;
+    const guess = answer.found ? "" : ` Its best guess, ${video ? describe(best, media) : "the dashed box"}, is only a guess.`;
     verdict.dataset.found = answer.found;
     fill(
       verdict,
       make("p.asked", {}, answer.sentence),
       make("h2", {}, headline),
       make("p", {}, sure + guess),
-      make("p.how", {}, video ? "The best moments and their scores. Press one to play it." : "The best boxes and their scores. Press one to see it."),
+      make("p.how", {}, video ? "Best moments, by score. Press to play." : "Best boxes, by score. Press to see."),
       make("ol.choices", {}, choices),
     );
     video ? seek(Math.min(best.start + 0.5, (best.start + best.end) / 2)) : show(best, label(0), kind(0));

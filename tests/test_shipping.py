@@ -1,0 +1,70 @@
+"""The wheel, the Space's files, and the commands' start."""
+
+import json
+import os
+import re
+import shutil
+import subprocess
+import sys
+
+import pytest
+
+from grounding import space
+from grounding.encoders.frozen import EncoderNames
+from tests.support import CLIP, DOGS, LEFT_DOG, ROOT, SCENES, overlap
+
+
+@pytest.mark.parametrize("command", ["", ".predict", ".train", ".train.ablate", ".evaluate", ".benchmark", ".space"])
+def test_help_does_not_load_torch(command):
+    done = subprocess.run(
+        [sys.executable, "-X", "importtime", "-m", f"grounding{command}", "--help"],
+        capture_output=True,
+        text=True,
+        cwd=ROOT,
+    )
+    assert done.stdout.startswith("usage:")
+    assert not re.search(r"\| +(torch|gradio)$", done.stderr, re.MULTILINE)
+
+
+def test_the_wheel_works_outside_the_checkout_and_is_left_as_it_was(tmp_path):
+    source, site = tmp_path / "source", tmp_path / "site"
+    space.copy_space(ROOT, source)
+    shutil.copy(ROOT / "pyproject.toml", source)
+    subprocess.run([sys.executable, "-m", "build", "--wheel", "--outdir", tmp_path, source], check=True)
+    subprocess.run(
+        [sys.executable, "-m", "pip", "install", "--no-deps", "--target", site, *tmp_path.glob("*.whl")], check=True
+    )
+    shipped = {
+        path.relative_to(source)
+        for name in ("grounding", "assets", "checkpoints")
+        for path in (source / name).rglob("*.*")
+    }
+    assert [path for path in shipped if not (site / path).exists() and not (site / "grounding" / path).exists()] == []
+    assert (site / "bin" / "grounding").exists()
+    shutil.rmtree(source)
+    before = set(site.rglob("*"))
+
+    def run(*arguments):
+        environment = {**os.environ, "PYTHONPATH": str(site), "PYTHONDONTWRITEBYTECODE": "1"}
+        return subprocess.check_output([sys.executable, *arguments], cwd=tmp_path, env=environment, text=True)
+
+    assert run("-c", "from grounding.files import bundled; print(bundled('checkpoints'))").startswith(str(site))
+    moment = json.loads(run("-m", "grounding.predict", "--task", "moment", CLIP, "a white cockatoo"))["moments"][0]
+    region = json.loads(run("-m", "grounding.predict", "--task", "region", DOGS, "the dog on the left"))["regions"][0]
+    assert overlap((moment["start"], moment["end"]), SCENES["bird"]) > 0.7
+    assert overlap(region["box"], LEFT_DOG) > 0.6
+    assert set(site.rglob("*")) == before
+
+
+def test_the_spaces_header_matches_the_code():
+    header = (ROOT / "README.md").read_text().split("---")[1]
+    assert all(f"- {name} " in header for name in vars(EncoderNames()).values())
+    assert f"gradio>={re.search(r'sdk_version: (6[.][0-9]+)', header)[1]}" in (ROOT / "requirements.txt").read_text()
+
+
+def test_the_table_of_equations_names_real_functions_and_tests():
+    named = re.findall(r"`([\w/]+\.py):(\w+)`", (ROOT / "docs" / "architecture.md").read_text())
+    assert len(named) > 30
+    for file, name in named:
+        path = ROOT / file if file.startswith("tests/") else ROOT / "grounding" / file
+        assert re.search(rf"(def|class) {name}\b", path.read_text()), (file, name)
