@@ -20,7 +20,7 @@ CLIP, DOGS, TABLE = (ROOT / "assets" / name for name in ("four-scenes.mp4", "two
 # The spans are the clip's own seams; the boxes are model-labelled.
 SCENES = {"box": (0, 6), "bird": (6, 11), "bottle": (11, 17), "dog": (17, 20)}
 LEFT_DOG, RIGHT_DOG = (415, 200, 690, 560), (680, 165, 935, 680)
-BOTTLE_AT_13_5 = (330, 115, 450, 405)
+BOTTLE_AT_11_5 = (305, 115, 435, 405)
 
 
 def overlap(a, b):

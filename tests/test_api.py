@@ -13,7 +13,7 @@ from grounding import Explain, Grounder, GroundingError, predict
 from grounding.encoders.owlvit import OwlVit
 from grounding.encoders.siglip import Siglip
 from grounding.evaluate.baselines import untrained
-from tests.support import BOTTLE_AT_13_5, CLIP, DOGS, LEFT_DOG, RIGHT_DOG, SCENES, overlap, write_video
+from tests.support import BOTTLE_AT_11_5, CLIP, DOGS, LEFT_DOG, RIGHT_DOG, SCENES, overlap, write_video
 
 BOTTLE = "a hand holds a black bottle"
 
@@ -46,11 +46,11 @@ def test_what_is_not_there_is_not_found_but_still_guessed(grounder):
 
 
 def test_objects_come_and_go(grounder):
-    hand, bottle = grounder.objects(CLIP, BOTTLE, times=[13.5, 18.5]).objects
+    hand, bottle = grounder.objects(CLIP, BOTTLE, times=[11.5, 18.5]).objects
     assert (hand.phrase, bottle.phrase) == ("hand", "black bottle")
     assert [frame.present for frame in bottle.frames] == [True, False]
     assert [frame.weight for frame in bottle.frames] == pytest.approx([1, 0], abs=0.01)
-    assert overlap(bottle.frames[0].box, BOTTLE_AT_13_5) > 0.6
+    assert overlap(bottle.frames[0].box, BOTTLE_AT_11_5) > 0.6
 
 
 def test_untrained_models_are_their_encoders(grounder):

@@ -49,7 +49,8 @@ class Benchmark:
     def __init__(self, folder: Path, checkpoints: Path | None, exact: bool) -> None:
         self.folder, self.visitors = folder, count()
         self.grounder = Grounder(checkpoints, exact=exact, cache=folder / "features")
-        self.clip_tab, self.photo_tab = (Workbench(task, {"": self.grounder}) for task in ("moment", "region"))  # type: ignore[arg-type]
+        self.clip_tab = Workbench("moment", {"": self.grounder})
+        self.photo_tab = Workbench("region", {"": self.grounder})
         base = clips.write_720p(folder / "base.mp4")
         self.minute, self.ten_minutes = (clips.write_repeated(base, s, folder / f"{s}.mp4") for s in (60, 600))
         self.photo = bundled("assets") / "dinner-table.jpg"
@@ -71,8 +72,8 @@ class Benchmark:
         clip_tab, photo_tab, sentence = self.clip_tab, self.photo_tab, CLIP_SENTENCES[0]
         self.ask(photo_tab, self.fresh(self.photo), sentence)  # loads the encoders
         peaks = [
-            peak_bytes(lambda c=c: self.ask(clip_tab, self.fresh(c), sentence)) for c in (self.minute, self.ten_minutes)
-        ]  # type: ignore[misc]
+            peak_bytes(partial(self.ask, clip_tab, self.fresh(c), sentence)) for c in (self.minute, self.ten_minutes)
+        ]
         yield "peak memory for 10 minutes, GB", peaks[1] / 1e9, "the same for 60 s", peaks[0] / 1e9
 
         plain = PlainPipeline(self.grounder.encoders("moment").names)
@@ -81,7 +82,7 @@ class Benchmark:
         def paired(file: Path, ours: Callable[[Path], object], theirs: Callable[[], object], times: int) -> list[float]:
             """Medians of runs taken in turn, so that both sides meet the same load."""
             uploads = (self.fresh(file) for _ in range(times))
-            runs = [(seconds(lambda u=u: ours(u)), seconds(theirs)) for u in uploads]  # type: ignore[misc]
+            runs = [(seconds(partial(ours, u)), seconds(theirs)) for u in uploads]
             return [median(side) for side in zip(*runs, strict=True)]
 
         for name, clip, times in (("10 minutes", self.ten_minutes, 1), ("60 s", self.minute, repeats)):

@@ -18,7 +18,7 @@ def plain(text: str) -> str:
 def words_of(sentence: str) -> tuple[str, ...]:
     if len(sentence) > limits.MAX_SENTENCE_CHARS:
         raise GroundingError(
-            f"The sentence has {len(sentence):,} characters, and the limit is {limits.MAX_SENTENCE_CHARS:,}. Shorten it."
+            f"The sentence has {len(sentence):,} characters; the limit is {limits.MAX_SENTENCE_CHARS:,}. Shorten it."
         )
     if not sentence.strip():
         raise GroundingError("The sentence is empty. Describe what to look for.")

@@ -75,7 +75,7 @@ def _track_outcomes(row: Row, result: ObjectsResult | None) -> Iterator[Outcome]
             if box is None:
                 yield Outcome("says_absent", frame is not None and not frame.present)
                 continue
-            hit = bool(frame and result) and overlaps([frame.box], in_pixels(box, row, result))[0] > BOX_THRESHOLD  # type: ignore[union-attr,arg-type]
+            hit = (overlaps([frame.box], in_pixels(box, row, result))[0] if frame and result else 0) > BOX_THRESHOLD
             queries[phrase, time_s] |= hit
             yield from (Outcome("box_accuracy", hit), Outcome("macro_box_accuracy", hit, phrase))
             yield Outcome("says_found", frame is not None and frame.present)

@@ -11,7 +11,7 @@ from grounding.errors import GroundingError
 from grounding.evaluate import baselines, probes
 from grounding.evaluate.metrics import Tally, outcomes
 from grounding.names import Task
-from grounding.results import MomentResult, RegionResult
+from grounding.results import MomentResult, RegionResult, Result
 
 LABEL_OF: dict[Task, str] = {"moment": "moment", "region": "box", "objects": "tracks"}
 
@@ -44,6 +44,7 @@ def evaluate(
     )  # a fault of the set-up stops here, and is not counted as misses
     scored, starting_point = Scored(), baselines.untrained(grounder, task)
     for row in tqdm(rows, "Scoring"):
+        answers: list[Result | None]
         try:
             result, before = (
                 grounder.answer(task, row, explanations or task == "objects"),

@@ -97,7 +97,7 @@ def stream(generator: Callable[..., Iterator[T]], *arguments: object) -> Iterato
 def call(function: Callable[..., T], *arguments: object) -> T:
     """The value of `function(*arguments)`, computed in a child."""
     [value] = stream(_once, function, arguments)
-    return value  # type: ignore[return-value]
+    return value
 
 
 def _once(function: Callable[..., T], arguments: tuple[object, ...]) -> Iterator[T]:

@@ -102,7 +102,7 @@ def write_h264(
                 frame.pict_type = av.video.frame.PictureType.NONE
                 mux_picture(picture.encode(frame))
                 yield time_s - start_s
-            elif sound:
+            elif sound and isinstance(frame, av.AudioFrame):
                 output.mux(sound.encode(frame))
         mux_picture(picture.encode())
         if sound:

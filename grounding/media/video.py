@@ -141,7 +141,7 @@ def upright(frame: av.VideoFrame, size: tuple[int, int], pixel_format: str = "rg
     width, height = size[::-1] if turns % 2 else size
     if turns:
         pixels = frame.to_ndarray(width=width, height=height, format="rgb24", interpolation="BICUBIC")
-        frame = av.VideoFrame.from_ndarray(np.ascontiguousarray(np.rot90(pixels, turns)), format="rgb24")
+        frame = av.VideoFrame.from_ndarray(np.ascontiguousarray(np.rot90(pixels, turns), np.uint8), format="rgb24")
     if pixel_format == "rgb24":
         return frame.reformat(*size, pixel_format, interpolation="BICUBIC")
     return frame.reformat(*size, pixel_format, dst_colorspace="ITU709", dst_color_range="MPEG")

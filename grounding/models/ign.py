@@ -65,13 +65,13 @@ def region_pair(photo: PhotoFeatures, text: str, source: Source, config: ModelCo
 
 
 def region_similarities(frozen: Tensor, query: Tensor, visual_dim: int) -> tuple[Tensor, Tensor]:
-    """OWL-ViT's logit for the sentence and for its subject, and SigLIP's for the crop: [B, T, 3].
+    """OWL-ViT's mean logit for the sentence and its subject; for the subject alone; SigLIP's for the crop: [B, T, 3].
 
     Also whether each box has a crop at all: [B, T, 1].
     """
     box, crop = frozen[:, :, None].tensor_split([visual_dim + 1], dim=-1)
     sentence, thing, siglip = query.tensor_split([visual_dim + 1, 2 * (visual_dim + 1)], dim=-1)
-    detector = torch.cat([dot(box, sentence), dot(box, thing)], dim=-1) + NOTHING + OWL_OFFSET
+    detector = torch.cat([dot(box, (sentence + thing) / 2), dot(box, thing)], dim=-1) + NOTHING + OWL_OFFSET
     return torch.cat([detector, CROP_SCALE * dot(crop, siglip)], dim=-1), crop.detach().norm(dim=-1)
 
 

@@ -15,16 +15,17 @@ from grounding.models.network import Fused, ProposalNetwork, Scores, Vectors, do
 from grounding.models.pairs import Batch, Pair
 
 PROBES = 4
-GEOMETRY_WIDTH = 17
+GEOMETRY_WIDTH = 18
 SIMILARITY_SCALE = 30.0  # SigLIP's cosines span about 0 to 0.15
 START_OFFSET = 2.0
 LEARNED_GAIN = 0.1  # the GRUs could memorise a small set of clips, so they weigh less than the similarities
 
 
 def probes(steps: Steps, windows: Tensor) -> Tensor:
-    """The frozen half of h: [T, 4, D]. Against a sentence, these tell how well a window matches it...
+    """The frozen half of h: [T, 4, D].
 
-    ...compared with the rest of the clip; by itself; compared with what comes just before; and just after.
+    Against a sentence, the four tell how well a window matches it: compared with the rest of the clip,
+    by itself, compared with what comes just before, and compared with what comes just after.
     """
     first, end = windows.unbind(-1)
     reach = ((end - first) // 2).clamp(min=2)
@@ -43,7 +44,7 @@ def probes(steps: Steps, windows: Tensor) -> Tensor:
 
 
 def window_geometry(steps: Steps, windows: Tensor, means: Tensor) -> Tensor:
-    """What can be said of a window without the sentence: its length, its edges, its unity and how it stands out. [T, 14]"""
+    """A window without the sentence: its length, its edges, its unity and how it stands out. [T, 15]"""
     n, width = len(steps), (windows[:, 1:] - windows[:, :1]).float()
     backdrop = steps.vectors.mean(0)
     novelty, change = proposals.novelty(steps), F.pad(steps.change[1:], (1, 1))
@@ -52,6 +53,7 @@ def window_geometry(steps: Steps, windows: Tensor, means: Tensor) -> Tensor:
     columns = [
         width.log() / 2 - 1,
         width / n,
+        torch.full_like(width, n / 30).log(),
         (windows == torch.tensor([0, n])).float(),
         4 * novelty[windows],
         6 * change[windows],

@@ -17,6 +17,8 @@ from grounding.train.ccl import CclObjective, Target
 TRIMMED_STEPS = 40  # a longer clip is taken to show more than its sentence says
 OTHER_CLIPS = (2, 14)
 PIECE_STEPS = (6, 12, TRIMMED_STEPS)
+SHORT = 0.12  # share of examples that last only seconds, as many uploads do
+SHORT_OTHER_CLIPS, SHORT_PIECE_STEPS = (1, 3), (2, 3, 4, 6)
 ALONE = 0.04  # share of examples in which the sentence describes the whole clip
 ONE_SCENE = 0.5  # share in which the joined clips are made to look like one scene
 CUT_CHANGE = (0.12, 0.35)  # range of `Steps.change` across a hard cut
@@ -35,17 +37,20 @@ class MomentObjective(CclObjective):
         if len(own) > TRIMMED_STEPS and self.network.config.zero_shot:
             candidates = windows.scaled_windows(len(own))
             own = own.cut(*candidates[windows.contrast(own.vectors @ sentence.vector, candidates).argmax()].tolist())
-        drawn = random.choices(self.rows, k=0 if random.random() < ALONE else random.randint(*OTHER_CLIPS))
-        one_scene = random.random() < ONE_SCENE
-        lengths = PIECE_STEPS if one_scene else (TRIMMED_STEPS,)
-        others = [_some_of(self.steps(r), random.choice(lengths), random) for r in drawn if r.media != row.media]
-        own = _some_of(own, random.choice([*lengths, TRIMMED_STEPS]), random)
+        one_scene, short = random.random() < ONE_SCENE, random.random() < SHORT
+        lengths = SHORT_PIECE_STEPS if short else PIECE_STEPS if one_scene else (TRIMMED_STEPS,)
+        count = 0 if random.random() < ALONE else random.randint(*(SHORT_OTHER_CLIPS if short else OTHER_CLIPS))
+        drawn = [other for other in random.choices(self.rows, k=count) if other.media != row.media]
+        others = [_some_of(self.steps(other), random.choice(lengths), random) for other in drawn]
+        own = _some_of(own, random.choice([*lengths, lengths[-1]]), random)
         place = random.randint(0, len(others))
         steps = join([*others[:place], own, *others[place:]], random.uniform(0.3, 0.7) * one_scene, random)
         start = sum(map(len, others[:place]))
         pair = moment_pair(steps, sentence, self.network.config)
         overlap = iou(pair.extents, steps.edges_s[[start, start + len(own)]][None])[:, 0].float()
-        return pair, Target(choice=(overlap / 0.25).softmax(0), quality=overlap)
+        # In a long clip a broad target teaches the safe bet. In a short one, every second of the edge shows.
+        choice = (overlap / (0.08 if short else 0.35)).softmax(0)
+        return pair, Target(choice, quality=overlap)
 
 
 def _some_of(steps: Steps, most: int, random: Random) -> Steps:

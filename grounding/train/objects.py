@@ -62,7 +62,8 @@ class ObjectsObjective(Objective):
         for video, (_, bag) in enumerate(examples):
             matches = self.network(queries, bag)  # every sentence of the batch against this video
             similarities.append(matches.frame_similarity().split(counts))
-            own.append(Matches(*(tensor.split(counts)[video] for tensor in matches[:3]), matches.regions))  # type: ignore[call-arg]
+            unlinked, logits, products = (tensor.split(counts)[video] for tensor in matches[:3])
+            own.append(Matches(unlinked, logits, products, matches.regions))
         terms = {"ranking": recipe.mil_weight * self._ranking(similarities, unrelated(rows).to(queries.device))}
         if recipe.frame_loss in ("visclus", "full"):
             clustering = [

@@ -59,7 +59,7 @@ class Recipe:
 def preset(name: Preset, task: Task) -> Recipe:
     if name == "default":
         return {
-            "moment": Recipe(epochs=2, ccl_epochs=0.3, learning_rate=6e-3, hidden=48, found_prior=0.6),
+            "moment": Recipe(epochs=3, ccl_epochs=0.3, learning_rate=6e-3, hidden=48, found_prior=0.6),
             "region": Recipe(set_size=12, epochs=10, ccl_epochs=2, found_prior=0.84),
             "objects": Recipe(batch_size=8, ccl_epochs=0, found_prior=0.525),
         }[task]

@@ -40,7 +40,7 @@ AFTER = (
 ).split(", ")
 GIVEN_A_PLACE = 0.5
 
-SENTENCE_WEIGHT, SUBJECT_WEIGHT, CROP_WEIGHT, AREA_WEIGHT, UNCROPPED = 0.6, 1.0, 1.0, 0.5, -1.0
+START_WEIGHT, SUBJECT_WEIGHT, CROP_WEIGHT, AREA_WEIGHT, UNCROPPED = 1.2, 0.4, 1.0, 0.5, -1.0
 
 
 def place_weights(words: tuple[str, ...]) -> Tensor:
@@ -56,11 +56,11 @@ def place_weights(words: tuple[str, ...]) -> Tensor:
 def teacher_logits(pair: Pair) -> Tensor:
     """OWL-ViT, SigLIP on the crops, size, and the place that the sentence names: [T]."""
     similarities, cropped = ign.region_similarities(pair.frozen[None], pair.query[None, None], pair.visual.shape[1])
-    sentence, thing, crop = similarities[0].unbind(-1)
+    start, thing, crop = similarities[0].unbind(-1)
     crop = torch.where(cropped[0, :, 0] > 0, crop - crop[: ign.CROPPED].mean(), UNCROPPED)
     x, y = (centre_size(pair.extents)[:, :2] - 0.5).unbind(-1)
     place = torch.stack([x, y, x.abs(), pair.extents[:, 3] - 0.5], dim=-1) @ place_weights(pair.sentence.words)
-    looks = SENTENCE_WEIGHT * sentence + SUBJECT_WEIGHT * thing + CROP_WEIGHT * crop
+    looks = START_WEIGHT * start + SUBJECT_WEIGHT * thing + CROP_WEIGHT * crop
     return looks + AREA_WEIGHT * ign.log_area(pair.extents) + place
 
 

@@ -1,4 +1,4 @@
-"""Results as matplotlib figures, for export and for notebooks. Figures are made without pyplot, which is not thread-safe."""
+"""Results as matplotlib figures, for export and for notebooks. They avoid pyplot, which is not thread-safe."""
 
 import io
 import textwrap
@@ -12,7 +12,16 @@ from matplotlib.patches import Rectangle
 
 from grounding.media import isolation, playable, video
 from grounding.media.photo import read_photo
-from grounding.results import Explanation, GroundedObject, MomentResult, ObjectsResult, RegionResult, Result
+from grounding.results import (
+    Explanation,
+    GroundedObject,
+    Moment,
+    MomentResult,
+    ObjectsResult,
+    Proposal,
+    RegionResult,
+    Result,
+)
 from grounding.ui import overlays, palette
 
 SCORE_COLOURS = LinearSegmentedColormap.from_list("score", [palette.NO_MATCH, palette.MATCH])
@@ -34,18 +43,20 @@ def answer_figure(result: Result, objects: ObjectsResult | None = None) -> Figur
     things = objects.objects if objects else []
     heights = [4.5 if isinstance(result, RegionResult) else 2.8] + [2.6] * bool(explanation) + [1.7] * len(things)
     figure = Figure(figsize=(10, sum(heights) + 0.5), layout="constrained")
-    rows = iter(figure.add_gridspec(len(heights), 1, height_ratios=heights))
+    grid = figure.add_gridspec(len(heights), 1, height_ratios=heights)
+    rows = (grid[n] for n in range(len(heights)))
     guess = "" if getattr(result, "found", True) else "No match; best guess for: "
     figure.suptitle(textwrap.fill(guess + result.sentence, 100), parse_math=False)  # "$5 or $6" is not mathematics
     if isinstance(result, MomentResult):
-        strip, windows = (figure.add_subplot(cell) for cell in next(rows).subgridspec(2, 1, height_ratios=(1, 2)))
-        _moments(strip, windows, result)
+        cells = next(rows).subgridspec(2, 1, height_ratios=(1, 2))
+        _moments(figure.add_subplot(cells[0]), figure.add_subplot(cells[1]), result)
     elif isinstance(result, RegionResult):
         _regions(figure.add_subplot(next(rows)), result)
     elif objects:
         _object_frames(figure.add_subplot(next(rows)), objects)
     if explanation:
-        _explanation([figure.add_subplot(cell) for cell in next(rows).subgridspec(1, 3)], explanation)
+        cells = next(rows).subgridspec(1, 3)
+        _explanation([figure.add_subplot(cells[n]) for n in range(3)], explanation)
     for thing in things:
         _weights(figure.add_subplot(next(rows)), thing)
     return figure
@@ -60,7 +71,8 @@ def _moments(strip: Axes, axes: Axes, result: MomentResult) -> None:
     frames = _frames(result, [(n + 0.5) * result.duration / STRIP_FRAMES for n in range(STRIP_FRAMES)])
     strip.imshow(np.hstack(frames), aspect="auto")
     strip.axis("off")
-    for window in reversed(result.explanation.proposals if result.explanation else result.moments):
+    windows: Sequence[Moment | Proposal] = result.explanation.proposals if result.explanation else result.moments
+    for window in reversed(windows):
         axes.hlines(window.score, window.start or 0, window.end or 0, color=SCORE_COLOURS(window.score), linewidth=2.5)
     best = result.moments[0]
     axes.axvspan(best.start, best.end, color=palette.MATCH, alpha=0.15)

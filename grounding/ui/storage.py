@@ -21,7 +21,8 @@ class Storage:
 
     def sweep(self, keep_s: float = KEEP_S, most_bytes: int = MOST_BYTES) -> None:
         """Deletes whatever is too old, then the oldest of the rest until it fits."""
-        files, folders = [], []
+        files: list[tuple[float, int, Path]] = []
+        folders: list[tuple[float, int, Path]] = []
         for path in (*self.served.rglob("*"), *self.features.rglob("*")):
             with suppress(FileNotFoundError):
                 status = path.stat()  # ctime, because a copy can keep an old mtime

@@ -9,7 +9,7 @@ import pytest
 from PIL import Image
 from playwright.sync_api import expect
 
-from tests.support import BOTTLE_AT_13_5, CLIP, DOGS, LEFT_DOG, RIGHT_DOG, SCENES, TABLE, overlap, write_video
+from tests.support import BOTTLE_AT_11_5, CLIP, DOGS, LEFT_DOG, RIGHT_DOG, SCENES, TABLE, overlap, write_video
 
 BOTTLE = "a hand holds a black bottle"
 
@@ -137,14 +137,14 @@ def test_nouns_are_boxed_where_they_are_and_can_be_edited(clip):
     expect(panel.get_by_role("textbox")).to_have_value("hand, black bottle")
     expect(panel.locator("polyline")).to_have_count(3)
     expect(panel.locator(".cluster td", has_text="1.00").first).to_be_visible()
-    panel.get_by_role("textbox").fill("bottle, elephant")
+    panel.get_by_role("textbox").fill("bottle, pizza")
     panel.get_by_role("textbox").press("Enter")
-    panel.get_by_role("button", name="elephant").click()
+    panel.get_by_role("button", name="pizza").click()
     clip.wait_for_nouns()
     expect(panel.locator(".presence .yes")).to_have_count(0)
-    clip.view.locator("video").evaluate("(v) => new Promise((done) => { v.onseeked = done; v.currentTime = 13.5 })")
+    clip.view.locator("video").evaluate("(v) => new Promise((done) => { v.onseeked = done; v.currentTime = 11.5 })")
     expect(boxes).to_have_text(["bottle"])
-    assert overlap(clip.box(boxes, (640, 480)), BOTTLE_AT_13_5) > 0.6
+    assert overlap(clip.box(boxes, (640, 480)), BOTTLE_AT_11_5) > 0.6
     clip.view.locator("video").evaluate("(v) => { v.currentTime = 2 }")
     expect(boxes).to_have_count(0)
 

@@ -18,7 +18,7 @@ from grounding.ui import zero_gpu
 from grounding.ui.overlays import box_at
 from grounding.ui.storage import Storage
 from grounding.ui.visits import Abandoned, Visits
-from tests.support import BOTTLE_AT_13_5, CLIP, DOGS, LEFT_DOG, RIGHT_DOG, SCENES, overlap, write_video
+from tests.support import BOTTLE_AT_11_5, CLIP, DOGS, LEFT_DOG, RIGHT_DOG, SCENES, overlap, write_video
 
 
 def test_the_three_endpoints_and_no_others(app, grounder, tmp_path):
@@ -29,9 +29,9 @@ def test_the_three_endpoints_and_no_others(app, grounder, tmp_path):
     assert (
         len(client.predict(handle_file(DOGS), "a dog", True, api_name="/region")["explanation"]["counterfactuals"]) == 6
     )
-    still = write_video(tmp_path / "still.mp4", list(grounder.clip(CLIP).frames([13.5], (640, 480))))
+    still = write_video(tmp_path / "still.mp4", list(grounder.clip(CLIP).frames([11.5], (640, 480))))
     [bottle] = client.predict(handle_file(still), "a bottle", api_name="/objects")["objects"]
-    assert overlap(bottle["frames"][0]["box"], BOTTLE_AT_13_5) > 0.6
+    assert overlap(bottle["frames"][0]["box"], BOTTLE_AT_11_5) > 0.6
     assert "empty" in client.predict(handle_file(DOGS), "", api_name="/region")["error"]
 
 

@@ -6,7 +6,7 @@ function boxAt(frames, time) {
   const [before, after] = [frames[Math.max(0, following - 1)], frames[Math.min(following, frames.length - 1)]];
   const share = after.time > before.time ? (time - before.time) / (after.time - before.time) : 0;
   const nearest = share < 0.5 ? before : after;
-  if (!(before.present && after.present)) return nearest.present ? nearest.box : null;
+  if (!(before.present && after.present) || overlap(before, after) < 0.15) return nearest.present ? nearest.box : null;
   return before.box.map((edge, n) => edge + share * (after.box[n] - edge));
 }
 
