@@ -15,6 +15,7 @@ if TYPE_CHECKING:
 
 def run(main: Callable[[], int | None]) -> None:
     """Exits with the command's status. A fault that the user can mend is a message, not a traceback."""
+    sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
     try:
         sys.exit(main())
     except (GroundingError, OSError) as error:

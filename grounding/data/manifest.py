@@ -33,7 +33,11 @@ def row_from(fields: Mapping[str, Any], origin: str, folder: Path, labelled: boo
     given = {name: value for name, value in fields.items() if value is not None}
     try:
         sentence = _text(given.get("sentence"), "sentence")
-        phrases = tuple(_text(p, "phrases") for p in _list(given["phrases"], "phrases")) if "phrases" in given else None
+        phrases = (
+            tuple(_text(p, "phrases").strip() for p in _list(given["phrases"], "phrases"))
+            if "phrases" in given
+            else None
+        )
         times_s = _numbers(given["times"], "times") if "times" in given else None
         for text in (sentence, *(phrases or ())):
             words_of(text)

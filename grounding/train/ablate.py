@@ -1,5 +1,6 @@
 """Trains every row of one model's ablation table and scores each on --val. Takes the flags of grounding.train."""
 
+import sys
 import tempfile
 from dataclasses import replace
 from pathlib import Path
@@ -50,8 +51,6 @@ def main(argv: list[str] | None = None) -> None:
     task, full = arguments.task, command.recipe_from(arguments, arguments.task)
     rows, val_rows = command.read_data(arguments, arguments.train)
 
-    from tqdm import tqdm
-
     from grounding.api import Grounder
     from grounding.evaluate import report, scoring
     from grounding.train import loop, preparation, run
@@ -61,7 +60,7 @@ def main(argv: list[str] | None = None) -> None:
     rows, visual_dim = preparation.encode_rows(task, preparation.chosen_rows(task, rows, full), source, full)
     grounders: dict[str, Grounder] = {}
     for name, recipe in variants(task, full).items():
-        tqdm.write(name)
+        print(name, file=sys.stderr)
         network = run.new_network(task, recipe, source, rows, visual_dim)
         if ", then" in name:  # its MIL phase would repeat an earlier row's, step for step
             network.load_state_dict(grounders[name.partition(", then")[0]].networks[task].state_dict())

@@ -19,6 +19,7 @@ OTHER_CLIPS = (2, 14)
 PIECE_STEPS = (6, 12, TRIMMED_STEPS)
 SHORT = 0.12  # share of examples that last only seconds, as many uploads do
 SHORT_OTHER_CLIPS, SHORT_PIECE_STEPS = (1, 3), (2, 3, 4, 6)
+DRAWN_OUT = 0.15  # share in which the moment is looped to last minutes, as no trimmed clip does
 ALONE = 0.04  # share of examples in which the sentence describes the whole clip
 ONE_SCENE = 0.5  # share in which the joined clips are made to look like one scene
 CUT_CHANGE = (0.12, 0.35)  # range of `Steps.change` across a hard cut
@@ -43,6 +44,8 @@ class MomentObjective(CclObjective):
         drawn = [other for other in random.choices(self.rows, k=count) if other.media != row.media]
         others = [_some_of(self.steps(other), random.choice(lengths), random) for other in drawn]
         own = _some_of(own, random.choice([*lengths, lengths[-1]]), random)
+        if not short and random.random() < DRAWN_OUT:
+            own = _looped(own, random.randint(2, 5))
         place = random.randint(0, len(others))
         steps = join([*others[:place], own, *others[place:]], random.uniform(0.3, 0.7) * one_scene, random)
         start = sum(map(len, others[:place]))
@@ -56,6 +59,13 @@ class MomentObjective(CclObjective):
 def _some_of(steps: Steps, most: int, random: Random) -> Steps:
     first = random.randint(0, max(0, len(steps) - most))
     return steps.cut(first, first + most)
+
+
+def _looped(steps: Steps, times: int) -> Steps:
+    """Played forwards and backwards in turn, so that the loop has no seam."""
+    there = torch.arange(len(steps))
+    order = torch.cat([there.flip(0) if turn % 2 else there for turn in range(times)])
+    return Steps(steps.vectors[order], steps.change[order], torch.arange(len(order) + 1, dtype=torch.float64))
 
 
 def join(clips: Sequence[Steps], shared: float, random: Random) -> Steps:

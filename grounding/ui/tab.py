@@ -32,6 +32,8 @@ QUESTION = TypeAdapter(Question)
 def uploaded(upload: Any) -> Path:
     if not upload:
         raise GroundingError("Upload a file first, or try an example.")
+    if not Path(upload).exists():
+        raise GroundingError("That upload has expired and was deleted. Upload it again.")
     return Path(upload)
 
 

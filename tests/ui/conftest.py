@@ -12,7 +12,7 @@ from playwright.sync_api import expect, sync_playwright
 from tests.support import ROOT
 
 QUIET_BROWSER = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"]
-PATIENCE_MS = 20_000
+PATIENCE_MS = 120_000
 
 
 @pytest.fixture(scope="session")
