@@ -11,9 +11,11 @@ from grounding import commands
 def main(argv: list[str] | None = None) -> None:
     parser = argparse.ArgumentParser(prog="python -m grounding.benchmark", description=__doc__)
     parser.add_argument("--repeats", type=int, choices=range(1, 10), default=3, help="of each short measure")
+    parser.add_argument("--memory", action="store_true", help="measure the trainer's and the app's memory instead")
     commands.add_model_options(parser)
     arguments = parser.parse_args(argv)
 
+    from grounding.benchmark import memory
     from grounding.benchmark.measures import Benchmark
     from grounding.encoders.runtime import Runtime
 
@@ -21,8 +23,11 @@ def main(argv: list[str] | None = None) -> None:
     print(f"{os.cpu_count()} cores; encoders on {runtime.device} in {runtime.dtype}. Times are in seconds.\n")
     print("| measure | product | baseline | its value | product / baseline |\n| --- | --- | --- | --- | --- |")
     with tempfile.TemporaryDirectory() as folder:
-        benchmark = Benchmark(Path(folder), arguments.checkpoints, arguments.exact)
-        for measure, ours, baseline, theirs in benchmark.rows(arguments.repeats):
+        if arguments.memory:
+            rows = memory.rows(Path(folder))
+        else:
+            rows = Benchmark(Path(folder), arguments.checkpoints, arguments.exact).rows(arguments.repeats)
+        for measure, ours, baseline, theirs in rows:
             print(f"| {measure} | {ours:.2f} | {baseline} | {theirs:.2f} | {ours / theirs:.2f} |", flush=True)
 
 

@@ -1,7 +1,6 @@
 """Each measure times what the page does, from a cold feature cache, beside the plain pipeline."""
 
 import shutil
-import threading
 import time
 from collections.abc import Callable, Iterator
 from functools import partial
@@ -9,10 +8,9 @@ from itertools import count
 from pathlib import Path
 from statistics import median
 
-import psutil
-
 from grounding.api import Grounder
 from grounding.benchmark import clips
+from grounding.benchmark.memory import peak_gb
 from grounding.benchmark.plain import PlainPipeline
 from grounding.explain import Explain
 from grounding.files import bundled
@@ -32,17 +30,6 @@ def seconds(work: Callable[[], object]) -> float:
     start = time.perf_counter()
     work()
     return time.perf_counter() - start
-
-
-def peak_bytes(work: Callable[[], object]) -> int:
-    """The most resident memory of this process and its decoders while the work runs."""
-    samples, process = [], psutil.Process()
-    worker = threading.Thread(target=work)
-    worker.start()
-    while worker.is_alive():
-        samples.append(sum(each.memory_info().rss for each in (process, *process.children())))
-        worker.join(0.1)
-    return max(samples)
 
 
 class Benchmark:
@@ -71,10 +58,9 @@ class Benchmark:
         """(measure, its value, the baseline, its value), in seconds unless the measure says otherwise."""
         clip_tab, photo_tab, sentence = self.clip_tab, self.photo_tab, CLIP_SENTENCES[0]
         self.ask(photo_tab, self.fresh(self.photo), sentence)  # loads the encoders
-        peaks = [
-            peak_bytes(partial(self.ask, clip_tab, self.fresh(c), sentence)) for c in (self.minute, self.ten_minutes)
-        ]
-        yield "peak memory for 10 minutes, GB", peaks[1] / 1e9, "the same for 60 s", peaks[0] / 1e9
+        short = peak_gb(partial(self.ask, clip_tab, self.fresh(self.minute), sentence))
+        long = peak_gb(partial(self.ask, clip_tab, self.fresh(self.ten_minutes), sentence))
+        yield "peak memory for 10 minutes, GB", long, "for 60 s", short
 
         plain = PlainPipeline(self.grounder.encoders("moment").names)
         plain.best_box(self.photo, sentence), plain.text(sentence)

@@ -52,7 +52,7 @@ class MomentObjective(CclObjective):
         pair = moment_pair(steps, sentence, self.network.config)
         overlap = iou(pair.extents, steps.edges_s[[start, start + len(own)]][None])[:, 0].float()
         # In a long clip a broad target teaches the safe bet. In a short one, every second of the edge shows.
-        choice = (overlap / (0.08 if short else 0.35)).softmax(0)
+        choice = (overlap / (0.08 if short else 0.25)).softmax(0)
         return pair, Target(choice, quality=overlap)
 
 

@@ -13,7 +13,6 @@ from grounding.media import playable, scrubbing, video
 from grounding.results import Box, GroundedObject, ObjectFrame
 from grounding.ui import palette
 
-
 SAME_THING_IOU = 0.15  # below this the box jumps, as it must at a cut
 
 
