@@ -59,7 +59,9 @@ class Benchmark:
         clip_tab, photo_tab, sentence = self.clip_tab, self.photo_tab, CLIP_SENTENCES[0]
         self.ask(photo_tab, self.fresh(self.photo), sentence)  # loads the encoders
         short = peak_gb(partial(self.ask, clip_tab, self.fresh(self.minute), sentence))
-        long = peak_gb(partial(self.ask, clip_tab, self.fresh(self.ten_minutes), sentence))
+        upload, start = self.fresh(self.ten_minutes), time.perf_counter()
+        long = peak_gb(partial(self.ask, clip_tab, upload, sentence))
+        long_s = time.perf_counter() - start
         yield "peak memory for 10 minutes, GB", long, "for 60 s", short
 
         plain = PlainPipeline(self.grounder.encoders("moment").names)
@@ -71,11 +73,9 @@ class Benchmark:
             runs = [(seconds(partial(ours, u)), seconds(theirs)) for u in uploads]
             return [median(side) for side in zip(*runs, strict=True)]
 
-        for name, clip, times in (("10 minutes", self.ten_minutes, 1), ("60 s", self.minute, repeats)):
-            ours, theirs = paired(
-                clip, lambda u: self.ask(clip_tab, u, sentence), partial(plain.best_second, clip, sentence), times
-            )
-            yield f"upload to moment, {name} of 720p", ours, "plain pipeline", theirs
+        scan = partial(plain.best_second, self.minute, sentence)
+        ours, theirs = paired(self.minute, lambda u: self.ask(clip_tab, u, sentence), scan, repeats)
+        yield "upload to moment, 60 s of 720p", ours, "plain pipeline", theirs
 
         upload = self.fresh(self.minute)
         self.ask(clip_tab, upload, sentence)
@@ -106,3 +106,10 @@ class Benchmark:
         yield "boxes through a 10 s moment", ours, "plain OWL-ViT", theirs
         first = clip_tab.box_nouns(self.fresh(self.minute), question, silent)
         yield "the first of those frames", seconds(partial(next, first)), "plain OWL-ViT, all ten", theirs
+
+        yield (
+            "upload to moment, 10 minutes of 720p",
+            long_s,
+            "plain pipeline",
+            seconds(partial(plain.best_second, self.ten_minutes, sentence)),
+        )

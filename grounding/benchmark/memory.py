@@ -28,7 +28,9 @@ def peak_gb(work: Callable[[], object], pid: int | None = None) -> float:
         running = pool.submit(work)
         while not running.done():
             with suppress(psutil.NoSuchProcess):
-                samples.append(sum(each.memory_info().rss for each in (process, *process.children())))
+                # Until it starts its own program, a child reports its parent's memory.
+                decoders = [child for child in process.children() if "grounding.media.worker" in child.cmdline()]
+                samples.append(sum(each.memory_info().rss for each in (process, *decoders)))
             time.sleep(0.1)
         running.result()
     return max(samples) / 1e9

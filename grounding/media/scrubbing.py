@@ -1,6 +1,7 @@
-"""Random access into a playable copy, for the filmstrip and the exports."""
+"""Every frame of a span of a playable copy, for the exports."""
 
-from collections.abc import Iterator, Sequence
+from bisect import bisect_left, bisect_right
+from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
@@ -8,13 +9,20 @@ import numpy as np
 from grounding.media import video
 
 
-def stills(playable: Path, times_s: Sequence[float], size: tuple[int, int]) -> Iterator[np.ndarray]:
-    """The frames on screen at the given times, in any order: [height, width, 3]."""
+def frames_within(
+    playable: Path, span_s: tuple[float, float], size: tuple[int, int]
+) -> Iterator[tuple[float, np.ndarray]]:
+    """Each frame that is on screen during the span, with its time: [height, width, 3]."""
     import decord  # only in decoder processes: it must not be loaded before torch
 
-    index = video.index_frames(playable)
-    width, height = size
+    index, (width, height) = video.index_frames(playable), size
+    first, end = index.shown_at(span_s[0]), bisect_left(index.times_s, span_s[1] - 1e-3)
     reader = decord.VideoReader(str(playable), width=width, height=height)
-    for time_s in times_s:
-        rows = reader[index.shown_at(time_s)].asnumpy().reshape(height, -1)
-        yield rows[:, : 3 * width].reshape(height, width, 3)  # decord leaves the padding on narrow rows
+    # decord's exact seek can give up on a busy machine and return another frame, so count on from a key frame.
+    keys = reader.get_key_indices()
+    key = keys[bisect_right(keys, first) - 1]
+    reader.seek(key)
+    for number in range(key, max(end, first + 1)):
+        rows = reader.next().asnumpy().reshape(height, -1)
+        if number >= first:
+            yield index.times_s[number], rows[:, : 3 * width].reshape(height, width, 3)  # narrow rows come padded

@@ -53,11 +53,10 @@ def write_span(
 ) -> Iterator[float]:
     """Cuts a span of a playable copy at the exact frame, with the objects' boxes. Yields the fraction done."""
     start_s, end_s = span_s
-    times_s = [start_s, *(t for t in video.index_frames(source).times_s if start_s + 1e-3 < t < end_s - 1e-3)]
     out_size = playable.even_size(size)
 
     def frames() -> Iterator[tuple[float, av.VideoFrame]]:
-        for time_s, pixels in zip(times_s, scrubbing.stills(source, times_s, out_size), strict=True):
+        for time_s, pixels in scrubbing.frames_within(source, span_s, out_size):
             for thing in objects:
                 if box := box_at(thing.frames, time_s):
                     draw_box(pixels, box, size, thing.phrase)

@@ -10,7 +10,7 @@ from PIL import Image
 
 from grounding.features.uploads import Clip, Photo
 from grounding.files import content_digest, written_whole
-from grounding.media import isolation, playable, scrubbing
+from grounding.media import isolation, playable
 from grounding.progress import Progress, silent
 
 STILL_SIDE = 640
@@ -36,9 +36,7 @@ def playable_copy(clip: Clip, progress: Progress = silent) -> Path:
 def stills(clip: Clip, times_s: Sequence[float]) -> list[str]:
     paths = {time_s: folder_for(clip.path) / f"still-{time_s:.3f}.jpg" for time_s in times_s}
     if missing := [time_s for time_s, path in paths.items() if not path.exists()]:
-        frames = isolation.stream(
-            scrubbing.stills, playable_copy(clip), missing, playable.even_size(clip.size, STILL_SIDE)
-        )
+        frames = clip.frames(missing, playable.even_size(clip.size, STILL_SIDE))
         for time_s, pixels in zip(missing, frames, strict=True):
             save_jpeg(pixels, paths[time_s])
     return [url(paths[time_s]) for time_s in times_s]

@@ -59,7 +59,8 @@ def saved(**how):
 
 KINDS = {
     "plain.mp4": saved(),
-    "short-groups.mp4": saved(options={"g": "6", "x264-params": "open-gop=1"}),
+    "closed-groups.mp4": saved(options={"g": "6"}),
+    "open-groups.mp4": saved(options={"g": "6", "x264-params": "open-gop=1"}),
     "Vidéo d'été 動画 (1) [final] 100%.MP4": saved(container=("mp4", None)),
     "phone-90.mov": turned(90),
     "phone-180.mov": turned(180),
@@ -99,7 +100,9 @@ def test_the_same_picture_on_the_same_clock(tmp_path, name):
         assert container.duration / av.time_base == pytest.approx(4, abs=0.11)
         assert len(container.streams.audio) == (name in ("sound-first.mp4", "opus.mkv"))
     assert_shows(video.frames_at(copy, [1.75], video.probe(copy).size), [17])
-    assert_shows(isolation.stream(scrubbing.stills, copy, times_s[::-1], info.size), [39, 33, 17, 17, 5, 0])
+    assert_shows(
+        (frame for _, frame in isolation.stream(scrubbing.frames_within, copy, (1.75, 1.9), info.size)), [17, 18]
+    )
 
 
 def test_gif(tmp_path):
