@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
+import av
 import numpy as np
 import torch
 from PIL import Image
@@ -47,9 +48,12 @@ class PlainPipeline:
 
 
 def _each_second(clip: Path, start_s: int, end_s: int | None) -> Iterator[np.ndarray]:
-    import decord  # after torch
-
-    reader = decord.VideoReader(str(clip))
-    rate = round(reader.get_avg_fps())
-    for frame in range(start_s * rate + rate // 2, end_s * rate if end_s else len(reader), rate):
-        yield reader[frame].asnumpy()
+    with av.open(str(clip)) as container:
+        container.streams.video[0].thread_type = "AUTO"
+        due_s = start_s + 0.5
+        for frame in container.decode(video=0):
+            if end_s and due_s > end_s:
+                break
+            if frame.time >= due_s:
+                due_s += 1
+                yield frame.to_ndarray(format="rgb24")

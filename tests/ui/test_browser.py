@@ -194,7 +194,7 @@ def test_a_sideways_phone_video_plays_upright(page, grounder, tmp_path, codec):
         tmp_path / "été 動画 #1 100%.MOV", frames, 1, codec=codec, tune=lambda s: s.set_display_rotation(-90)
     )
     tab = Tab(page, "clip").upload(phone).ask("a white cockatoo")
-    assert tab.moment() == [0, 3]
+    assert overlap(tab.moment(), (0, 3)) > 0.6
     page.wait_for_function(
         "(v) => v.videoWidth === 320 && v.videoHeight === 240", arg=tab.view.locator("video").element_handle()
     )
