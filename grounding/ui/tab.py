@@ -85,7 +85,8 @@ class Tab:
         gr.on(questions, self._ask, asked, **self._shown_on_page(LONG))
         gr.on(questions, self._note, asked, **AT_ONCE)
         gr.on([self.stop.click, self.file.clear], self.leave, **AT_ONCE)
-        self.file.clear(lambda: gr.update(**dict.fromkeys(PARTS)), None, self.view, **AT_ONCE)
+        view = f"document.querySelector('#{self.kind}-view .workbench')"
+        self.file.clear(None, js=f"() => {{ {view}.dispatchEvent(new Event('removed')) }}")
 
     def _wire_controls(self) -> None:
         bench, view = self.workbench, self.view

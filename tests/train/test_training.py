@@ -59,14 +59,17 @@ def same(a, b):
     ("task", "metric"), [("moment", "R1@0.3"), ("region", "accuracy"), ("objects", "box_accuracy")]
 )
 def test_the_paper_preset_learns_without_labels(stored, tmp_path, capsys, task, metric):
-    train(stored, task, tmp_path, "--epochs", 30, "--learning-rate", 0.01)
+    # The papers' margins never switch off, and need more than twelve pairs.
+    settings = "--epochs 60 --ccl-epochs 0 --learning-rate 0.003 --hidden 64 --margin 0.3 --found-prior 0.5"
+    train(stored, task, tmp_path, *settings.split())
     capsys.readouterr()
-    evaluate(
-        [*stored[1][task], "--manifest", str(stored[0] / f"{task}.jsonl"), "--checkpoints", str(tmp_path), "--json"]
-    )
-    figures = json.loads(capsys.readouterr().out)["subsets"]["all"][metric]
-    assert figures["value"] >= 75
-    assert figures["ceiling"] == 100
+    scored = ["--manifest", str(stored[0] / f"{task}.jsonl"), "--checkpoints", str(tmp_path)]
+    evaluate([*stored[1][task], *scored, "--mismatches", "--json"])
+    subsets = json.loads(capsys.readouterr().out)["subsets"]
+    assert subsets["all"]["says_found"]["value"] >= 75
+    assert subsets["other file's sentence"]["says_absent"]["value"] >= 50  # some other files show the same thing
+    assert subsets["all"][metric]["value"] >= 75 > subsets["all"][metric]["untrained"]
+    assert subsets["all"][metric]["ceiling"] == 100
     assert list(tmp_path.glob("tensorboard/*/events.*"))
     with pytest.raises(GroundingError, match="cannot open uploads"):
         Grounder(tmp_path).encoders(task)

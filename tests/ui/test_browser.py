@@ -22,6 +22,8 @@ class Tab:
     def upload(self, file):
         if (clear := self.page.locator(f"#{self.kind}-file").get_by_label("Clear")).count():
             clear.click()
+            expect(self.view).to_be_empty()
+            expect(self.page.locator(f"#{self.kind}-file .file-preview")).to_have_count(0)
         self.page.locator(f"#{self.kind}-file input[type=file]").set_input_files(file)
         expect(self.page.locator(f"#{self.kind}-file .file-preview a")).to_be_visible()
         return self

@@ -61,5 +61,11 @@ function receive(name) {
   if (part && part.sentence === answer?.sentence) tell(name, name === "explained" ? part.explanation : part);
 }
 
+// The upload was removed. Waiting for the server to say so would leave its results up meanwhile.
+root.addEventListener("removed", () => {
+  showMedia(null);
+  showNotice(null);
+});
+
 const PARTS = ["media", "answer", "explained", "objects", "reworded", "rival", "download", "notice"];
 watch(PARTS, () => PARTS.forEach(receive));
