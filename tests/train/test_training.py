@@ -61,8 +61,8 @@ def same(a, b):
 def test_the_paper_preset_learns_without_labels(tmp_path, capsys, task, metric):
     stored = tmp_path, write_stored_set(tmp_path, files=80)
     # The papers' margins never switch off, and need far more pairs.
-    settings = "--epochs 20 --ccl-epochs 0 --batch-size 8 --decay --learning-rate 0.005 --hidden 64 --margin 0.3 --found-prior 0.5"
-    train(stored, task, tmp_path, *settings.split())
+    settings = "--epochs 20 --ccl-epochs 0 --batch-size 8 --decay --learning-rate 0.005 --hidden 64 --margin 0.3"
+    train(stored, task, tmp_path, *settings.split(), "--found-prior", 0.5)
     capsys.readouterr()
     scored = ["--manifest", str(stored[0] / f"{task}.jsonl"), "--checkpoints", str(tmp_path)]
     evaluate([*stored[1][task], *scored, "--mismatches", "--json"])
