@@ -76,13 +76,14 @@ function createStage(media, root) {
     const headline = answer.found ? (video ? describe(best, media) : "Found it") : "Nothing here matches well";
     const sure = `Confidence that it is here: ${Math.min(99, Math.round(100 * answer.confidence))}%.`;
     const guess = answer.found ? "" : ` Its best guess, ${video ? describe(best, media) : "the dashed box"}, is only a guess.`;
+    const list = video ? "Best moments, by score. Press to play." : "Best boxes, by score. Press to see.";
     verdict.dataset.found = answer.found;
     fill(
       verdict,
       make("p.asked", {}, answer.sentence),
       make("h2", {}, headline),
       make("p", {}, sure + guess),
-      make("p.how", {}, video ? "Best moments, by score. Press to play." : "Best boxes, by score. Press to see."),
+      make("p.how", {}, answer.found ? list : "These scores only rank the guesses."),
       make("ol.choices", {}, choices),
     );
     video ? seek(Math.min(best.start + 0.5, (best.start + best.end) / 2)) : show(best, label(0), kind(0));
