@@ -20,7 +20,7 @@ def main(argv: list[str] | None = None) -> None:
     from grounding.encoders.runtime import Runtime
 
     runtime = Runtime.best(arguments.exact)
-    print(f"{os.cpu_count()} cores; encoders on {runtime.device} in {runtime.dtype}. Times are in seconds.\n")
+    print(f"{os.cpu_count()} cores; encoders on {runtime.device} in {runtime}. Times are in seconds.\n")
     print("| measure | product | baseline | its value | product / baseline |\n| --- | --- | --- | --- | --- |")
     with tempfile.TemporaryDirectory() as folder:
         if arguments.memory:

@@ -20,7 +20,7 @@ CLIP_STD = (0.26862954, 0.26130258, 0.27577711)
 class OwlVit:
     def __init__(self, name: str, runtime: Runtime) -> None:
         self.name, self.runtime = name, runtime
-        self.settings = f"{name}|{runtime.dtype}"
+        self.text_settings, self.picture_settings = f"{name}|{runtime.dtype}", f"{name}|{runtime}"
         self.batch_size = 1 if runtime.device.type == "cpu" else 8  # one, so that the first frame is shown soon
 
     @cached_property

@@ -9,6 +9,7 @@ from typing import Any, TypeVar
 import torch
 from torch import Tensor
 
+from grounding.encoders import int8
 from grounding.errors import GroundingError
 
 T = TypeVar("T")
@@ -18,15 +19,21 @@ T = TypeVar("T")
 class Runtime:
     device: torch.device
     dtype: torch.dtype
+    int8: bool = False  # for the layers of the picture towers, where nearly all of the time goes
+
+    def __str__(self) -> str:
+        return f"{self.dtype}{' and int8' * self.int8}"
 
     @staticmethod
     def best(exact: bool = False) -> "Runtime":
-        """16-bit arithmetic where the hardware has it, unless `exact`."""
+        """The cheapest arithmetic that the hardware has, or float32 if `exact`."""
         # On ZeroGPU, CUDA is said to be there but works only inside the calls that ui/zero_gpu.py makes.
         if torch.cuda.is_available() and not os.environ.get("SPACES_ZERO_GPU"):
             return Runtime(torch.device("cuda"), torch.float32 if exact else torch.float16)
-        has_bfloat16 = torch.cpu._is_avx512_bf16_supported()
-        return Runtime(torch.device("cpu"), torch.bfloat16 if has_bfloat16 and not exact else torch.float32)
+        if exact or not int8.is_supported():
+            return Runtime(torch.device("cpu"), torch.float32)
+        has_bfloat16 = torch.backends.cpu.get_cpu_capability() == "AVX512" and torch.cpu._is_avx512_bf16_supported()
+        return Runtime(torch.device("cpu"), torch.bfloat16 if has_bfloat16 else torch.float32, int8=True)
 
     def load(self, model_class: str, name: str) -> tuple[Any, Any]:
         """A transformers model and its tokenizer. They download on first use."""
@@ -41,12 +48,17 @@ class Runtime:
                 f"The encoder {name} could not be downloaded. Check the connection to huggingface.co and the free "
                 f"disk space, then try again; or run `hf download {name}` elsewhere and point HF_HOME at a copy."
             ) from error
-        return model.to(self.device).eval().requires_grad_(False), tokenizer
+        if self.int8:
+            tower = model.base_model.vision_model
+            tower.encoder = int8.Int8Encoder(tower.encoder)
+        # Not requires_grad_(False): with it, torch copies the weights of SigLIP's pooling head once for each patch.
+        return model.to(self.device).eval(), tokenizer
 
     def normalised(self, pixels: Tensor, mean: tuple[float, ...], std: tuple[float, ...]) -> Tensor:
         """uint8 [B, H, W, 3] to the encoder's [B, 3, H, W]."""
-        scaled = pixels.to(self.device) / 255
-        return ((scaled - scaled.new_tensor(mean)) / scaled.new_tensor(std)).permute(0, 3, 1, 2).to(self.dtype)
+        planes = pixels.to(self.device).permute(0, 3, 1, 2).contiguous().float()
+        centre, spread = (255 * planes.new_tensor(values)[:, None, None] for values in (mean, std))
+        return planes.sub_(centre).div_(spread).to(self.dtype)
 
 
 def batches(items: Iterable[T], size: int) -> Iterator[list[T]]:

@@ -18,8 +18,8 @@ TEXT_TOKENS = 64  # it pools the last position, so text is always padded to this
 class Siglip:
     def __init__(self, name: str, runtime: Runtime) -> None:
         self.name, self.runtime = name, runtime
-        self.settings = f"{name}|{runtime.dtype}"
-        self.batch_size = 4 if runtime.device.type == "cpu" else 64
+        self.text_settings, self.picture_settings = f"{name}|{runtime.dtype}", f"{name}|{runtime}"
+        self.batch_size = 2 if runtime.device.type == "cpu" else 64
 
     @cached_property
     def loaded(self) -> tuple[Any, Any]:

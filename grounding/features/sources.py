@@ -57,10 +57,10 @@ class EncodedSource:
 
     def sentences(self, texts: Sequence[str]) -> list[Sentence]:
         siglip, words = self.encoders.siglip, [words_of(text) for text in texts]
-        encoded = self.encoders.cache.each(f"sentence 1|{siglip.settings}", words, siglip.embed_sentences)
+        encoded = self.encoders.cache.each(f"sentence 1|{siglip.text_settings}", words, siglip.embed_sentences)
         return [Sentence(w, a["words"].float(), a["sentence"].float()) for w, a in zip(words, encoded, strict=True)]
 
     def queries(self, texts: Sequence[str]) -> Tensor:
         owlvit, cleaned = self.encoders.owlvit, [" ".join(words_of(text)) for text in texts]
-        encoded = self.encoders.cache.each(f"query 1|{owlvit.settings}", cleaned, owlvit.embed_queries)
+        encoded = self.encoders.cache.each(f"query 1|{owlvit.text_settings}", cleaned, owlvit.embed_queries)
         return torch.stack([arrays["query"] for arrays in encoded]).float()

@@ -1,6 +1,6 @@
 """A clip or a photo as a value that encodes itself on demand, once. Make one and ask it many questions."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property
 from pathlib import Path
 
@@ -25,9 +25,13 @@ CROP_SIDE = 160
 
 
 class Clip:
-    def __init__(self, path: Path, encoders: Encoders) -> None:
+    """`on_frame` is shown each frame that is decoded for the detector, so that nobody need decode it again."""
+
+    def __init__(
+        self, path: Path, encoders: Encoders, on_frame: Callable[["Clip", float, np.ndarray], None] | None = None
+    ) -> None:
         check_file(path)
-        self.path, self.encoders, self.digest = path, encoders, content_digest(path)
+        self.path, self.encoders, self.digest, self.on_frame = path, encoders, content_digest(path), on_frame
         info = encoders.cache.one(f"probe 1|{self.digest}", self._probe)
         self.duration_s = float(info["duration_s"])
         self.size = (int(info["size"][0]), int(info["size"][1]))
@@ -47,17 +51,23 @@ class Clip:
             frames = self.frames(middles_s, (FRAME_SIDE, FRAME_SIDE))
             return encode_steps(frames, len(middles_s), self.encoders, progress)
 
-        settings = f"steps 1|{self.encoders.siglip.settings}|{self.encoders.exact}|{self.digest}"
+        settings = f"steps 2|{self.encoders.siglip.picture_settings}|{self.encoders.exact}|{self.digest}"
         arrays = self.encoders.cache.one(settings, encode)
         return Steps(arrays["vectors"].float().repeat_interleave(arrays["run_lengths"], 0), arrays["change"], edges_s)
 
     def boxes_at(self, times_s: Sequence[float]) -> Iterator[Boxes]:
         """The boxes of the frame at each of the ascending times, as soon as each is ready."""
 
-        def detect(missing_s: list[float]) -> Iterator[Arrays]:
-            return detect_each(self.frames(missing_s, (PICTURE_SIDE, PICTURE_SIDE)), self.encoders.owlvit)
+        def decoded(missing_s: list[float]) -> Iterator[np.ndarray]:
+            for time_s, pixels in zip(missing_s, self.frames(missing_s, (PICTURE_SIDE, PICTURE_SIDE)), strict=True):
+                if self.on_frame:
+                    self.on_frame(self, time_s, pixels)
+                yield pixels
 
-        settings = f"frame boxes 1|{self.encoders.owlvit.settings}|{self.digest}"
+        def detect(missing_s: list[float]) -> Iterator[Arrays]:
+            return detect_each(decoded(missing_s), self.encoders.owlvit)
+
+        settings = f"frame boxes 2|{self.encoders.owlvit.picture_settings}|{self.digest}"
         return map(Boxes.from_arrays, self.encoders.cache.each(settings, [round(float(t), 3) for t in times_s], detect))
 
 
@@ -65,7 +75,7 @@ class Photo:
     def __init__(self, path: Path, encoders: Encoders) -> None:
         check_file(path)
         self.path, self.encoders, self.digest = path, encoders, content_digest(path)
-        arrays = encoders.cache.one(f"photo boxes 1|{encoders.owlvit.settings}|{self.digest}", self._detect)
+        arrays = encoders.cache.one(f"photo boxes 1|{encoders.owlvit.picture_settings}|{self.digest}", self._detect)
         self.boxes = Boxes.from_arrays(arrays)
         self.size = (int(arrays["size"][0]), int(arrays["size"][1]))
 
@@ -84,7 +94,9 @@ class Photo:
             pixels = np.stack([self._squashed(self.boxes.boxes_xyxy[n].tolist(), CROP_SIDE) for n in missing])
             return [{"crop": crop} for crop in self.encoders.siglip.embed_pictures(torch.from_numpy(pixels))]
 
-        settings = f"crops 1|{self.encoders.siglip.settings}|{self.encoders.owlvit.settings}|{self.digest}"
+        settings = (
+            f"crops 1|{self.encoders.siglip.picture_settings}|{self.encoders.owlvit.picture_settings}|{self.digest}"
+        )
         return torch.stack([a["crop"] for a in self.encoders.cache.each(settings, box_numbers, encode)]).float()
 
     def _squashed(self, box_xyxy: Sequence[float], side: int) -> np.ndarray:
