@@ -2,7 +2,6 @@
 
 import copy
 import os
-from collections import deque
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
@@ -78,6 +77,9 @@ class Grounder:
             return self.stored
         return EncodedSource(self.encoders(task))
 
+    def _shares_detector(self, media: Clip | Photo, task: Task) -> bool:
+        return media.encoders.owlvit is self.encoders(task).owlvit
+
     def clip(self, path: PathLike, progress: Progress = silent) -> Clip:
         """Encodes a clip, for any number of questions."""
         clip = Clip(Path(path), self.encoders("moment"))
@@ -115,11 +117,7 @@ class Grounder:
         """Which box of the photo the sentence refers to."""
         network, source, path = self.networks["region"], self.source("region"), _path(photo)
         words_of(sentence)  # a bad sentence is refused before the long work
-        opened = (
-            photo
-            if isinstance(photo, Photo) and photo.encoders.owlvit is self.encoders("region").owlvit
-            else source.photo(path)
-        )
+        opened = photo if isinstance(photo, Photo) and self._shares_detector(photo, "region") else source.photo(path)
         ranking = rank(network, region_pair(opened, sentence, source, network.config), opened.size)
         regions = [Region((x1, y1, x2, y2), score) for (x1, y1, x2, y2), score in ranking.best()]
         return RegionResult(
@@ -135,9 +133,13 @@ class Grounder:
         segment: Span | None = None,
         times: Sequence[float] | None = None,
         explain: bool = False,
+        progress: Progress = silent,
     ) -> ObjectsResult:
         """Where each of the sentence's nouns, or each of `phrases`, is at `times` or through `segment`."""
-        return deque(self.objects_so_far(clip, sentence, phrases, segment, times, explain, every_frame=False), 1)[0]
+        [result] = self.objects_so_far(
+            clip, sentence, phrases, segment, times, explain, every_frame=False, progress=progress
+        )
+        return result
 
     def objects_so_far(
         self,
@@ -148,11 +150,12 @@ class Grounder:
         times: Sequence[float] | None = None,
         explain: bool = False,
         every_frame: bool = True,
+        progress: Progress = silent,
     ) -> Iterator[ObjectsResult]:
         """`objects`, answered again as each frame is ready. The last result is the whole answer."""
         network, source, path = self.networks["objects"], self.source("objects"), _path(clip)
         asked = frame_mil.encode_phrases(phrases_to_ground(sentence, phrases), sentence, source)
-        opened = source.clip(path)
+        opened = clip if isinstance(clip, Clip) and self._shares_detector(clip, "objects") else source.clip(path)
         times_s = (
             sorted(times) if times else tracking.sampled_times(tracking.checked_segment(segment, opened.duration_s))
         )
@@ -160,6 +163,7 @@ class Grounder:
             raise GroundingError(f"The times must lie within the clip, which lasts {opened.duration_s:g} s.")
         frames: list[list[frame_mil.Bag]] = [[] for _ in asked]
         for done, boxes in enumerate(opened.boxes_at(times_s), 1):
+            progress(done / len(times_s), "Finding the nouns")
             for phrase, bags in zip(asked, frames, strict=True):
                 bags.append(frame_mil.shortlist(boxes, phrase))
             if every_frame or done == len(times_s):
@@ -171,14 +175,20 @@ class Grounder:
                 ]
                 yield ObjectsResult(sentence=sentence, media=path, objects=objects, size=opened.size)
 
-    def answer(self, task: Task, row: Row, explain: Explain | bool = False) -> Result:
+    def answer(self, task: Task, row: Row, explain: Explain | bool = False, progress: Progress = silent) -> Result:
         """The answer for one row of a manifest."""
         if task == "moment":
-            return self.moment(row.media, row.sentence, segment=row.segment, explain=explain)
+            return self.moment(row.media, row.sentence, segment=row.segment, explain=explain, progress=progress)
         if task == "region":
             return self.region(row.media, row.sentence, explain=explain)
         return self.objects(
-            row.media, row.sentence, phrases=row.phrases, segment=row.segment, times=row.times_s, explain=bool(explain)
+            row.media,
+            row.sentence,
+            phrases=row.phrases,
+            segment=row.segment,
+            times=row.times_s,
+            explain=bool(explain),
+            progress=progress,
         )
 
 

@@ -1,26 +1,19 @@
-"""The whole page, and the three public endpoints."""
+"""The whole page."""
 
-from collections.abc import Callable
 from pathlib import Path
-from typing import Any
 
 import gradio as gr
 
 from grounding.api import Grounder
-from grounding.data.rows import Row
 from grounding.errors import GroundingError
-from grounding.names import Task
+from grounding.names import TASKS
 from grounding.ui import palette
+from grounding.ui.endpoints import Endpoints
 from grounding.ui.storage import KEEP_S
-from grounding.ui.tab import LONG, Tab, uploaded
+from grounding.ui.tab import Tab
 from grounding.ui.workbench import Workbench
 
 MOST_WAITING = 32
-ENDPOINTS: dict[Task, str] = {
-    "moment": "When a sentence applies in a clip.",
-    "region": "Which box of a photo a sentence refers to.",
-    "objects": "Where each noun of a sentence is, in frames spread over a clip.",
-}
 HEADER = (
     "<h1>grounding</h1><p>Upload a clip or a photo, type a sentence, and see when and where it applies, and why.</p>"
 )
@@ -39,7 +32,7 @@ def build_page(grounders: dict[str, Grounder]) -> gr.Blocks:
     grounder = next(iter(grounders.values()))
     with gr.Blocks(title="grounding", analytics_enabled=False) as page:
         gr.HTML(HEADER, elem_id="header")
-        for task in ENDPOINTS:
+        for task in TASKS:
             try:
                 grounder.encoders(task)
             except GroundingError as error:
@@ -49,18 +42,5 @@ def build_page(grounders: dict[str, Grounder]) -> gr.Blocks:
         with gr.Tab("Photo: where?"):
             page.unload(Tab(Workbench("region", grounders)).leave)
         gr.HTML(FOOTER, elem_id="footer")
-        for task, description in ENDPOINTS.items():
-            inputs = [gr.File(visible=False), gr.Textbox(visible=False), gr.Checkbox(visible=False)]
-            endpoint, output = _endpoint(grounder, task), gr.JSON(visible=False)
-            gr.Button(visible=False).click(endpoint, inputs, output, api_name=task, api_description=description, **LONG)
+        page.unload(Endpoints(grounder).leave)
     return page.queue(max_size=MOST_WAITING, api_open=False)
-
-
-def _endpoint(grounder: Grounder, task: Task) -> Callable[..., dict[str, Any]]:
-    def answer(media: str, sentence: str, explain: bool = False) -> dict[str, Any]:
-        try:
-            return grounder.answer(task, Row("", uploaded(media), sentence or ""), explain).to_dict()
-        except GroundingError as error:
-            return {"error": str(error)}
-
-    return answer

@@ -10,6 +10,7 @@ from grounding.encoders.cache import default_folder
 from grounding.files import bundled
 from grounding.ui import page, zero_gpu
 from grounding.ui.examples import encode_examples
+from grounding.ui.no_fetching import refuse_addresses
 from grounding.ui.storage import Storage
 
 MOST_SESSIONS = 200
@@ -38,6 +39,7 @@ def serve(checkpoints: Path | None, compare: Sequence[Path], exact: bool, host: 
     if os.environ.get("SPACES_ZERO_GPU"):
         zero_gpu.send_large_batches_to("cuda", encoders)
 
+    refuse_addresses()
     page.build_page(grounders).launch(
         server_name=host,
         server_port=port,
