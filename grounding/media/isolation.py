@@ -15,6 +15,8 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any, TypeVar
 
+import psutil
+
 from grounding import limits
 from grounding.errors import GroundingError
 
@@ -22,6 +24,7 @@ T = TypeVar("T")
 
 READ_AHEAD = 16
 IDLE_WORKERS = 2
+LOW_PRIORITY = getattr(psutil, "BELOW_NORMAL_PRIORITY_CLASS", 10)  # Windows has classes, the rest niceness
 
 
 class _Worker:
@@ -76,10 +79,15 @@ def _take_worker() -> _Worker:
     return _Worker()
 
 
-def stream(generator: Callable[..., Iterator[T]], *arguments: object) -> Iterator[T]:
-    """Yields what `generator(*arguments)` yields in a child. Abandoning the stream kills the child."""
-    worker = _take_worker()
+def stream(generator: Callable[..., Iterator[T]], *arguments: object, background: bool = False) -> Iterator[T]:
+    """Yields what `generator(*arguments)` yields in a child. Abandoning the stream kills the child.
+
+    A `background` child gives way to all other work.
+    """
+    worker = _Worker() if background else _take_worker()
     try:
+        if background:
+            psutil.Process(worker.process.pid).nice(LOW_PRIORITY)
         worker.send((generator, arguments))
         while (reply := worker.receive())[0] == "item":
             yield reply[1]
@@ -88,10 +96,10 @@ def stream(generator: Callable[..., Iterator[T]], *arguments: object) -> Iterato
     except BaseException:
         worker.kill()
         raise
-    try:
-        _idle.put_nowait(worker)
-    except queue.Full:
-        worker.kill()
+    if not background:  # a priority cannot be raised again
+        with suppress(queue.Full):
+            return _idle.put_nowait(worker)
+    worker.kill()
 
 
 def call(function: Callable[..., T], *arguments: object) -> T:

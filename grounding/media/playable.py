@@ -1,4 +1,4 @@
-"""H.264 in MP4, which every browser plays: the playable copy of an upload, and the clips that visitors export."""
+"""MP4 files for the browser: the player's copy of an upload, and the clips that visitors export."""
 
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
@@ -11,57 +11,78 @@ from av.container import OutputContainer
 
 from grounding.files import written_whole
 from grounding.media import video
+from grounding.media.display import Display
 
 LONGEST_SIDE = 1280
 MOST_FRAMES_PER_S = 31
 TICK = Fraction(1, 90_000)
 SOUND_RATE = 48_000
+BROWSER_FORMATS = {
+    "h264": ("yuv420p", "yuvj420p"),
+    **dict.fromkeys(("hevc", "vp9", "av1"), ("yuv420p", "yuvj420p", "yuv420p10le")),
+}
 
 
-def write_playable(source: Path, target: Path) -> Iterator[float]:
-    """Writes a copy that plays upright and whose clock starts at the first frame. Yields the fraction done."""
+def can_be_repackaged(source: Path) -> bool:
+    """Whether the packets, put in an MP4 as they are, show the right picture at the right time in some browsers."""
+    index = video.index_frames(source)
+    with video.opened(source) as (container, stream):
+        assert stream.time_base
+        display, decoder = Display(video.first_frame(source, container, stream)), stream.codec_context
+        kind, codec = video.format_of(container), decoder.codec.canonical_name
+        return (
+            (kind == "mov" or (kind == "matroska" and not decoder.has_b_frames))  # Matroska keeps no decoding times
+            and decoder.pix_fmt in BROWSER_FORMATS.get(codec, ())
+            and (stream.sample_aspect_ratio or 1) == 1
+            and not display.mirrored
+            and abs(index.ticks[0] * stream.time_base) < 0.05
+            and not index.hidden_frames
+            and all(s.codec_context and s.codec_context.name in ("aac", "opus") for s in container.streams.audio[:1])
+        )
+
+
+def write_repackaged(source: Path, target: Path) -> Iterator[float]:
+    """Copies the packets without decoding, and yields their times. Metadata, such as the place, is left behind."""
+    with video.opened(source) as (container, picture), written_whole(target) as partial, _mp4(partial) as output:
+        kept = [picture, *container.streams.audio[:1]]
+        copies = {stream.index: output.add_stream_from_template(stream, opaque=True) for stream in kept}
+        if picture.codec_context.name == "hevc":
+            copies[picture.index].codec_context.codec_tag = "hvc1"  # Safari refuses the default, hev1
+
+        def copied() -> Iterator[float]:
+            for packet in container.demux(kept):
+                if packet.dts is not None:
+                    time_s, packet.stream = float(packet.dts * packet.time_base), copies[packet.stream.index]
+                    output.mux(packet)
+                    yield time_s
+
+        yield from _each_second(copied())
+
+
+def write_transcoded(source: Path, target: Path) -> Iterator[float]:
+    """Writes a copy that plays upright in every browser, with its clock starting at the first frame. Yields times."""
     info, index = video.probe(source), video.index_frames(source)
-    if _plays_as_it_is(source, index):
-        times_s = _remux(source, target)
-    else:
-        size = even_size(info.size)
-        frames = ((t, video.upright(f, size, "yuv420p")) for t, f in _thinned(video.every_frame(source, index)))
-        times_s = write_h264(frames, size, (0, info.duration_s), target, sound_from=source)
-    reported = 0.0
+    size = even_size(info.size)
+
+    def frames() -> Iterator[tuple[float, av.VideoFrame]]:
+        display = None
+        for time_s, frame in _thinned(video.every_frame(source, index)):
+            display = display or Display(frame)
+            yield time_s, display.yuv(frame, size)
+
+    return _each_second(write_h264(frames(), size, (0, info.duration_s), target, sound_from=source))
+
+
+def _each_second(times_s: Iterable[float]) -> Iterator[float]:
+    reported_s = 0.0
     for time_s in times_s:
-        if time_s - reported >= 1:
-            reported = time_s
-            yield time_s / info.duration_s
+        if time_s - reported_s >= 1:
+            yield (reported_s := time_s)
 
 
 def even_size(size: tuple[int, int], longest_side: int = LONGEST_SIDE) -> tuple[int, int]:
     scale = min(1, longest_side / max(size))
     return max(2, round(size[0] * scale / 2) * 2), max(2, round(size[1] * scale / 2) * 2)
-
-
-def _plays_as_it_is(source: Path, index: video.FrameIndex) -> bool:
-    with video.opened(source) as (container, stream):
-        assert stream.time_base
-        return (
-            video.format_of(container) == "mov"
-            and (stream.codec_context.name, stream.codec_context.pix_fmt) in (("h264", "yuv420p"), ("h264", "yuvj420p"))
-            and (stream.sample_aspect_ratio or 1) == 1
-            and abs(index.ticks[0] * stream.time_base) < 0.05
-            and index.regular  # decord miscounts the frames of the others
-            and all(s.codec_context and s.codec_context.name == "aac" for s in container.streams.audio[:1])
-        )
-
-
-def _remux(source: Path, target: Path) -> Iterator[float]:
-    """Copies the packets without decoding. It leaves behind the metadata, such as where the clip was filmed."""
-    with video.opened(source) as (container, picture), written_whole(target) as partial, _mp4(partial) as output:
-        kept = [picture, *container.streams.audio[:1]]
-        copies = {stream.index: output.add_stream_from_template(stream) for stream in kept}
-        for packet in container.demux(kept):
-            if packet.dts is not None:
-                time_s, packet.stream = float(packet.dts * packet.time_base), copies[packet.stream.index]
-                output.mux(packet)
-                yield time_s
 
 
 def _thinned(frames: Iterable[tuple[float, av.VideoFrame]]) -> Iterator[tuple[float, av.VideoFrame]]:

@@ -1,4 +1,4 @@
-"""Every frame of a span of a playable copy, for the exports."""
+"""Every frame of a span, for the exports."""
 
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterator
@@ -6,23 +6,36 @@ from pathlib import Path
 
 import numpy as np
 
-from grounding.media import video
+from grounding.media import hdr, playable, video
 
 
-def frames_within(
-    playable: Path, span_s: tuple[float, float], size: tuple[int, int]
-) -> Iterator[tuple[float, np.ndarray]]:
+def frames_within(path: Path, span_s: tuple[float, float], size: tuple[int, int]) -> Iterator[tuple[float, np.ndarray]]:
     """Each frame that is on screen during the span, with its time: [height, width, 3]."""
+    index = video.index_frames(path)
+    first = index.shown_at(span_s[0])
+    numbers = range(first, max(first + 1, bisect_left(index.times_s, span_s[1] - 1e-3)))
+    times_s = index.times_s[numbers.start : numbers.stop]
+    frames = _seek(path, numbers, size) if _suits_decord(path, index) else video.frames_at(path, times_s, size)
+    return zip(times_s, frames, strict=True)
+
+
+def _suits_decord(path: Path, index: video.FrameIndex) -> bool:
+    """It seeks straight to the span, but misreads or refuses much that is not plain H.264 in MP4."""
+    with video.opened(path) as (container, stream):
+        plain = (video.format_of(container), stream.codec_context.name) == ("mov", "h264") and not index.open_groups
+        return plain and stream.codec_context.color_trc not in (hdr.PQ, hdr.HLG) and playable.can_be_repackaged(path)
+
+
+def _seek(path: Path, numbers: range, size: tuple[int, int]) -> Iterator[np.ndarray]:
     import decord  # only in decoder processes: it must not be loaded before torch
 
-    index, (width, height) = video.index_frames(playable), size
-    first, end = index.shown_at(span_s[0]), bisect_left(index.times_s, span_s[1] - 1e-3)
-    reader = decord.VideoReader(str(playable), width=width, height=height)
+    width, height = size
+    reader = decord.VideoReader(str(path), width=width, height=height)
     # decord's exact seek can give up on a busy machine and return another frame, so count on from a key frame.
     keys = reader.get_key_indices()
-    key = keys[bisect_right(keys, first) - 1]
+    key = keys[bisect_right(keys, numbers.start) - 1]
     reader.seek(key)
-    for number in range(key, max(end, first + 1)):
+    for number in range(key, numbers.stop):
         rows = reader.next().asnumpy().reshape(height, -1)
-        if number >= first:
-            yield index.times_s[number], rows[:, : 3 * width].reshape(height, width, 3)  # narrow rows come padded
+        if number in numbers:
+            yield rows[:, : 3 * width].reshape(height, width, 3)  # narrow rows come padded

@@ -16,6 +16,7 @@ from PIL import Image
 from grounding import limits
 from grounding.errors import GroundingError
 from grounding.media.checks import check_file
+from grounding.media.display import Display
 
 # Playlists (HLS, concat) are left out on purpose: they would make FFmpeg open other files.
 CONTAINERS = "mov,matroska,avi,mpegts,mpeg,mpegvideo,flv,asf,ogg,gif,apng,mxf,dv,h264,hevc,mp3,wav,flac,aac"
@@ -38,7 +39,8 @@ class FrameIndex:
     times_s: list[float]  # from the first frame
     duration_s: float
     timed: bool
-    regular: bool  # every packet is shown, and none before the key frame that it follows
+    hidden_frames: bool  # some packets are never shown, as after trimming on a phone
+    open_groups: bool  # some are shown before the key frame that they follow
 
     def shown_at(self, time_s: float) -> int:
         return max(0, bisect_right(self.times_s, time_s + 1e-4) - 1)
@@ -71,13 +73,16 @@ def probe(path: Path) -> VideoInfo:
     check_file(path)
     index = index_frames(path)
     with opened(path) as (container, stream):
-        frame = next(_decode(container.demux(stream), stream), None)
-        if frame is None:
-            raise _why_unreadable(path)
+        frame = first_frame(path, container, stream)
         _check_pixels(frame.width, frame.height)
         aspect = stream.sample_aspect_ratio or 1
-        width, height = max(1, round(frame.width * aspect)), frame.height
-        return VideoInfo(index.duration_s, (height, width) if _quarter_turns(frame) % 2 else (width, height))
+        return VideoInfo(index.duration_s, Display(frame).turned((max(1, round(frame.width * aspect)), frame.height)))
+
+
+def first_frame(path: Path, container: InputContainer, stream: VideoStream) -> av.VideoFrame:
+    for frame in _decode(container.demux(stream), stream):
+        return frame
+    raise _why_unreadable(path)
 
 
 def index_frames(path: Path) -> FrameIndex:
@@ -88,7 +93,7 @@ def index_frames(path: Path) -> FrameIndex:
         usual_ticks = max(1, round(1 / tick_s / float(stream.guessed_rate or 25)))
         lengths: dict[int, int] = {}
         key_ticks: list[int] = []
-        tick, cut_short, regular = -usual_ticks, False, True
+        tick, cut_short, hidden_frames, open_groups = -usual_ticks, False, False, False
         for packet in container.demux(stream):
             if not packet.size:
                 continue
@@ -97,16 +102,19 @@ def index_frames(path: Path) -> FrameIndex:
             cut_short = packet.is_corrupt
             if packet.is_keyframe:
                 key_ticks.append(tick)
-            regular = regular and bool(key_ticks) and tick >= key_ticks[-1] and not packet.is_discard
             if key_ticks and tick >= key_ticks[0] and not packet.is_discard:
                 lengths[tick] = packet.duration or usual_ticks
                 _check_length(len(lengths), (tick - next(iter(lengths))) * tick_s)
+                open_groups = open_groups or tick < key_ticks[-1]
+            else:
+                hidden_frames = True
         if not lengths or (cut_short and format_of(container) == "mov"):
             raise _why_unreadable(path)
     ticks = sorted(lengths)
     duration_s = (ticks[-1] + lengths[ticks[-1]] - ticks[0]) * tick_s
     _check_length(len(ticks), duration_s)
-    return FrameIndex(ticks, sorted(key_ticks), [(t - ticks[0]) * tick_s for t in ticks], duration_s, timed, regular)
+    times_s = [(tick - ticks[0]) * tick_s for tick in ticks]
+    return FrameIndex(ticks, sorted(key_ticks), times_s, duration_s, timed, hidden_frames, open_groups)
 
 
 def frames_at(path: Path, times_s: Sequence[float], size: tuple[int, int]) -> Iterator[np.ndarray]:
@@ -120,13 +128,14 @@ def frames_at(path: Path, times_s: Sequence[float], size: tuple[int, int]) -> It
         else:
             frames = _decode(packets, stream)
         numbered = _number(frames, index)
-        reached, frame = -1, None
+        reached, frame, display = -1, None, None
         for number in wanted:
             while reached < number and (following := next(numbered, None)):
                 reached, frame = following
             if frame is None or index.times_s[number] - index.times_s[reached] > 2:
                 raise GroundingError(f"The video is damaged at {index.times_s[number]:.0f} s. Save or copy it again.")
-            yield upright(frame, size).to_ndarray(format="rgb24")
+            display = display or Display(frame)
+            yield display.rgb(frame, size)
 
 
 def every_frame(path: Path, index: FrameIndex) -> Iterator[tuple[float, av.VideoFrame]]:
@@ -134,21 +143,6 @@ def every_frame(path: Path, index: FrameIndex) -> Iterator[tuple[float, av.Video
     with opened(path) as (container, stream):
         for number, frame in _number(_decode(container.demux(stream), stream), index):
             yield index.times_s[number], frame
-
-
-def upright(frame: av.VideoFrame, size: tuple[int, int], pixel_format: str = "rgb24") -> av.VideoFrame:
-    turns = _quarter_turns(frame)
-    width, height = size[::-1] if turns % 2 else size
-    if turns:
-        pixels = frame.to_ndarray(width=width, height=height, format="rgb24", interpolation="BICUBIC")
-        frame = av.VideoFrame.from_ndarray(np.ascontiguousarray(np.rot90(pixels, turns), np.uint8), format="rgb24")
-    if pixel_format == "rgb24":
-        return frame.reformat(*size, pixel_format, interpolation="BICUBIC")
-    return frame.reformat(*size, pixel_format, dst_colorspace="ITU709", dst_color_range="MPEG")
-
-
-def _quarter_turns(frame: av.VideoFrame) -> int:
-    return round(frame.rotation / 90) % 4
 
 
 def _number(frames: Iterator[av.VideoFrame], index: FrameIndex) -> Iterator[tuple[int, av.VideoFrame]]:
@@ -169,8 +163,10 @@ def _decode_only(
 ) -> Iterator[av.VideoFrame]:
     """Decodes the wanted frames and those that they depend on."""
     key_ticks = set(index.key_ticks)
-    needed_keys = {index.key_ticks[bisect_right(index.key_ticks, tick) - 1] for tick in ticks}
-    pending, decoding = set(ticks), False
+    key_of = {tick: index.key_ticks[bisect_right(index.key_ticks, tick) - 1] for tick in ticks}
+    needed_keys = set(key_of.values())
+    pending, decoding = sorted(ticks, reverse=True), False
+    passed: set[int] = set()  # packets come in the order of decoding, not of showing
     last_key = index.key_ticks[0]
 
     def is_needed(packet: av.Packet) -> bool:
@@ -179,12 +175,11 @@ def _decode_only(
             last_key = packet.pts
             decoding = decoding or last_key in needed_keys
         needed = decoding
-        if packet.pts in pending:
-            pending.remove(packet.pts)
-            following = min(pending, default=None)
-            decoding = (
-                following is not None and index.key_ticks[bisect_right(index.key_ticks, following) - 1] <= last_key
-            )
+        if packet.pts in ticks:
+            passed.add(packet.pts)
+            while pending and pending[-1] in passed:
+                pending.pop()
+            decoding = bool(pending) and key_of[pending[-1]] <= last_key
         return needed
 
     def skipping_unwanted(run: Iterator[av.Packet]) -> Iterator[av.Packet]:

@@ -49,6 +49,7 @@ def write_clip(clip: Clip, span_s: tuple[float, float], objects: ObjectsResult |
         raise GroundingError("There is no such part of the clip.")
     path = new_file(clip.path, "annotated.mp4" if objects else "moment.mp4")
     boxed = objects.objects if objects else []
-    for fraction in isolation.stream(overlays.write_span, previews.playable_copy(clip), span_s, boxed, clip.size, path):
+    source = previews.repackaged_copy(clip, progress) or clip.path
+    for fraction in isolation.stream(overlays.write_span, source, span_s, boxed, clip.size, path):
         progress(fraction, "Writing the clip")
     return path

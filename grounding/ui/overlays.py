@@ -9,7 +9,7 @@ import cv2
 import numpy as np
 from PIL import ImageColor
 
-from grounding.media import playable, scrubbing, video
+from grounding.media import display, playable, scrubbing
 from grounding.results import Box, GroundedObject, ObjectFrame
 from grounding.ui import palette
 
@@ -51,7 +51,7 @@ def draw_box(pixels: np.ndarray, box: Box, size: tuple[int, int], label: str, co
 def write_span(
     source: Path, span_s: tuple[float, float], objects: Sequence[GroundedObject], size: tuple[int, int], target: Path
 ) -> Iterator[float]:
-    """Cuts a span of a playable copy at the exact frame, with the objects' boxes. Yields the fraction done."""
+    """Cuts a span of a clip at the exact frame, with the objects' boxes. Yields the fraction done."""
     start_s, end_s = span_s
     out_size = playable.even_size(size)
 
@@ -60,7 +60,7 @@ def write_span(
             for thing in objects:
                 if box := box_at(thing.frames, time_s):
                     draw_box(pixels, box, size, thing.phrase)
-            yield time_s, video.upright(av.VideoFrame.from_ndarray(pixels, format="rgb24"), out_size, "yuv420p")
+            yield time_s, display.as_yuv(pixels)
 
     for time_s in playable.write_h264(frames(), out_size, span_s, target, sound_from=source):
         yield time_s / (end_s - start_s)

@@ -1,17 +1,20 @@
-"""What the browser shows of an upload: the playable copy, stills, and the upright photo."""
+"""What the browser shows of an upload: the player's copy, stills, and the upright photo."""
 
 import hashlib
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from pathlib import Path
 from urllib.parse import quote
 
+import cv2
 import numpy as np
 from PIL import Image
 
+from grounding.errors import GroundingError
 from grounding.features.uploads import Clip, Photo
 from grounding.files import content_digest, written_whole
 from grounding.media import isolation, playable
-from grounding.progress import Progress, silent
+from grounding.progress import Progress
 
 STILL_SIDE = 640
 
@@ -25,21 +28,47 @@ def folder_for(upload: Path) -> Path:
     return upload.parent / hashlib.sha256(content_digest(upload).encode()).hexdigest()[:16]
 
 
-def playable_copy(clip: Clip, progress: Progress = silent) -> Path:
-    path = folder_for(clip.path) / "playable.mp4"
-    if not path.exists():
-        for fraction in isolation.stream(playable.write_playable, clip.path, path):
-            progress(fraction, "Preparing the player")
-    return path
+def repackaged_copy(clip: Clip, progress: Progress) -> Path | None:
+    """A copy that takes no decoding, where one can be made. Only the browser can tell whether it has the codec."""
+    path, refused = (folder_for(clip.path) / name for name in ("repackaged.mp4", "cannot-be-repackaged"))
+    if not path.exists() and not refused.exists():
+        with suppress(GroundingError):  # the muxer is stricter than the decoder
+            if isolation.call(playable.can_be_repackaged, clip.path):
+                for time_s in isolation.stream(playable.write_repackaged, clip.path, path):
+                    progress(time_s / clip.duration_s, "Preparing the player")
+                return path
+        with written_whole(refused) as partial:
+            partial.touch()
+    return path if path.exists() else None
+
+
+def transcoded_path(clip: Clip) -> Path:
+    return folder_for(clip.path) / "transcoded.mp4"
+
+
+def transcode(clip: Clip) -> Iterator[float]:
+    """Yields the fraction done. It can take longer than the answer, so it gives way to the encoders."""
+    if not (path := transcoded_path(clip)).exists():
+        for time_s in isolation.stream(playable.write_transcoded, clip.path, path, background=True):
+            yield time_s / clip.duration_s
+
+
+def still_path(clip: Clip, time_s: float) -> Path:
+    return folder_for(clip.path) / f"still-{time_s:.3f}.jpg"
+
+
+def keep_still(clip: Clip, time_s: float, pixels: np.ndarray) -> None:
+    """From a frame that was decoded for the detector, and so is square."""
+    size = playable.even_size(clip.size, STILL_SIDE)
+    save_jpeg(cv2.resize(pixels, size, interpolation=cv2.INTER_AREA), still_path(clip, time_s))
 
 
 def stills(clip: Clip, times_s: Sequence[float]) -> list[str]:
-    paths = {time_s: folder_for(clip.path) / f"still-{time_s:.3f}.jpg" for time_s in times_s}
-    if missing := [time_s for time_s, path in paths.items() if not path.exists()]:
+    if missing := [time_s for time_s in times_s if not still_path(clip, time_s).exists()]:
         frames = clip.frames(missing, playable.even_size(clip.size, STILL_SIDE))
         for time_s, pixels in zip(missing, frames, strict=True):
-            save_jpeg(pixels, paths[time_s])
-    return [url(paths[time_s]) for time_s in times_s]
+            save_jpeg(pixels, still_path(clip, time_s))
+    return [url(still_path(clip, time_s)) for time_s in times_s]
 
 
 def upright_copy(photo: Photo) -> Path:

@@ -17,11 +17,26 @@ from grounding.ui.examples import EXAMPLES
 from grounding.ui.visits import Abandoned, Visits
 from grounding.ui.workbench import Parts, Question, Workbench
 
-SCRIPTS = ("dom", "maps", "charts", "stage", "scores", "critical", "counterfactuals", "nouns", "compare", "main")
-PARTS = ("media", "answer", "explained", "objects", "reworded", "rival", "download", "notice")
+SCRIPTS = (
+    "dom",
+    "maps",
+    "charts",
+    "player",
+    "stage",
+    "scores",
+    "critical",
+    "counterfactuals",
+    "nouns",
+    "compare",
+    "main",
+)
+UPLOAD_PARTS = ("media", "player")
+ANSWER_PARTS = ("answer", "explained", "objects", "reworded", "rival", "download", "notice")
+PARTS = UPLOAD_PARTS + ANSWER_PARTS
 # Long work shares two workers. Explanation controls have their own, so that they never wait behind an upload.
 LONG: dict[str, Any] = {"concurrency_id": "long", "concurrency_limit": 2}
 SHORT: dict[str, Any] = {"concurrency_id": "short", "concurrency_limit": 2}
+TRANSCODING: dict[str, Any] = {"concurrency_id": "transcoding", "concurrency_limit": 2}
 AT_ONCE: dict[str, Any] = {"queue": False, "show_progress": "hidden", "api_visibility": "private"}
 
 Action = Callable[[Path, Question, Progress], Iterator[Parts]]
@@ -87,10 +102,14 @@ class Tab:
         gr.on([self.stop.click, self.file.clear], self.leave, **AT_ONCE)
         view = f"document.querySelector('#{self.kind}-view .workbench')"
         self.file.clear(None, js=f"() => {{ {view}.dispatchEvent(new Event('removed')) }}")
+        self.stop.click(None, js=f"() => {{ {view}.dispatchEvent(new Event('stopped')) }}")
 
     def _wire_controls(self) -> None:
         bench, view = self.workbench, self.view
-        view.input(self._control(bench.explain), self.file, **{**self._shown_on_page(SHORT), "show_progress": "hidden"})
+        unseen: dict[str, Any] = {"outputs": [view], "show_progress_on": None, "show_progress": "hidden"}
+        view.input(self._control(bench.explain), self.file, **self._shown_on_page(SHORT) | unseen)
+        if self.kind == "clip":
+            view.play(self._control(bench.transcode), self.file, **self._shown_on_page(TRANSCODING) | unseen)
         view.select(self._control(bench.compare), self.file, **self._shown_on_page(SHORT))
         view.submit(self._control(bench.box_nouns), self.file, **self._shown_on_page(LONG))
         view.apply(self._control(bench.export), self.file, **self._shown_on_page(LONG))
@@ -118,7 +137,7 @@ class Tab:
             yield from self.workbench.open(path, progress)
 
         self._note(upload, sentence, request)
-        yield self._update(dict.fromkeys(PARTS if just_uploaded else PARTS[1:]))
+        yield self._update(dict.fromkeys(PARTS if just_uploaded else ANSWER_PARTS))
         if (yield from self._run(opened, upload, Question(sentence), request, bar)) and not just_uploaded:
             yield from self._run(self.workbench.ask, upload, Question(sentence), request, bar, sentence)
 
@@ -130,7 +149,8 @@ class Tab:
                 question = QUESTION.validate_python(event._data)
             except ValidationError:
                 raise gr.Error("The page sent a request that makes no sense. Reload it.") from None
-            self.visits.of(request.session_hash).upload = upload
+            visit = self.visits.of(request.session_hash)
+            visit.upload = visit.upload or upload  # after Stop; but a request that waited must not oust a newer upload
             yield from self._run(action, upload, question, request, bar)
 
         return handler

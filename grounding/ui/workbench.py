@@ -42,7 +42,7 @@ class Workbench:
         self.grounder = next(iter(grounders.values()))
 
     def _clip(self, upload: Path) -> Clip:
-        return Clip(upload, self.grounder.encoders("moment"))
+        return Clip(upload, self.grounder.encoders("moment"), on_frame=previews.keep_still)
 
     def _answer(
         self, upload: Path, sentence: str, options: Explain, by: Grounder | None = None
@@ -67,12 +67,23 @@ class Workbench:
             yield {"media": {**shown, "url": previews.url(previews.upright_copy(photo)), "size": photo.size}}
             return
         clip = self._clip(upload)
-        player = previews.url(previews.playable_copy(clip, progress))
+        copy = previews.repackaged_copy(clip, progress)
+        player = copy and previews.url(copy)
         filmstrip = previews.stills(clip, tracking.spread_times((0, clip.duration_s), FILMSTRIP_FRAMES))
         yield {
             "media": {**shown, "url": player, "size": clip.size, "duration": clip.duration_s, "filmstrip": filmstrip}
         }
         clip.steps(progress)
+
+    def transcode(self, upload: Path, question: Question, progress: Progress) -> Iterator[Parts]:
+        """The page asks for this when it has nothing that it can play."""
+        clip = self._clip(upload)
+        shown = None
+        for fraction in previews.transcode(clip):
+            progress(fraction, "Preparing the player")
+            if (percent := int(100 * fraction)) != shown:
+                yield {"player": {"percent": (shown := percent)}}
+        yield {"player": {"url": previews.url(previews.transcoded_path(clip))}}
 
     def ask(self, upload: Path, question: Question, progress: Progress) -> Iterator[Parts]:
         result = self._answer(upload, question.sentence, question.explain)
@@ -89,10 +100,15 @@ class Workbench:
         segment = tracking.checked_segment(question.segment, clip.duration_s)
         times_s = tracking.sampled_times(segment)
         progress(0, "Finding the nouns")
-        shown = {"segment": segment, "total": len(times_s), "stills": previews.stills(clip, times_s)}
-        for result in self.grounder.objects_so_far(upload, question.sentence, question.phrases, segment, explain=True):
-            progress(len(result.objects[0].frames) / len(times_s), "Finding the nouns")
-            yield {"objects": {**shown, **result.to_dict()}}
+        so_far = self.grounder.objects_so_far(
+            clip, question.sentence, question.phrases, segment, explain=True, progress=progress
+        )
+        for result in so_far:
+            done_s = times_s[: len(result.objects[0].frames)]
+            # Boxes from the cache come at once and leave no still. Theirs are decoded together, later.
+            if done_s == times_s or previews.still_path(clip, done_s[-1]).exists():
+                shown = {"segment": segment, "total": len(times_s), "stills": previews.stills(clip, done_s)}
+                yield {"objects": {**shown, **result.to_dict()}}
 
     def compare(self, upload: Path, question: Question, progress: Progress) -> Iterator[Parts]:
         if question.other_sentence is not None:
@@ -106,7 +122,8 @@ class Workbench:
 
     def export(self, upload: Path, question: Question, progress: Progress) -> Iterator[Parts]:
         progress(0, "Writing the file")
-        result, objects = self._answer(upload, question.sentence, question.explain), self._objects(upload, question)
+        result = self._answer(upload, question.sentence, question.explain)
+        objects = None if question.export == "moment" else self._objects(upload, question)
         if question.export in ("json", "figures"):
             path = (exports.write_json if question.export == "json" else exports.write_figures)(result, objects)
         elif isinstance(result, RegionResult):
@@ -115,7 +132,5 @@ class Workbench:
             span_s = (result.moments[0].start, result.moments[0].end)
             if question.export == "annotated" and question.segment:
                 span_s = tracking.checked_segment(question.segment, result.duration)
-            path = exports.write_clip(
-                self._clip(upload), span_s, objects if question.export == "annotated" else None, progress
-            )
+            path = exports.write_clip(self._clip(upload), span_s, objects, progress)
         yield {"download": {"sentence": question.sentence, "url": previews.url(path), "name": path.name}}

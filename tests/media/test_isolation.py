@@ -35,5 +35,15 @@ def test_an_abandoned_stream_ends_its_process():
     assert not psutil.pid_exists(worker)
 
 
+def own_priority():
+    yield os.getpid(), psutil.Process().nice()
+
+
+def test_background_work_gives_way_and_its_process_is_not_kept():
+    [(worker, priority)] = isolation.stream(own_priority, background=True)
+    assert priority == isolation.LOW_PRIORITY
+    assert not psutil.pid_exists(worker)
+
+
 def test_a_healthy_process_is_used_again():
     assert isolation.call(os.getpid) == isolation.call(os.getpid) != os.getpid()

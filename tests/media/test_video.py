@@ -10,7 +10,7 @@ from PIL import Image
 from grounding import limits
 from grounding.errors import GroundingError
 from grounding.features.steps import similar_runs
-from grounding.media import isolation, playable, scrubbing, video
+from grounding.media import hdr, isolation, playable, scrubbing, video
 from tests.support import DOGS, write_video
 
 
@@ -28,6 +28,11 @@ SPARSE = [0, 5, 6, 7, 17, 18, 33, 37, 38, 39]
 def turned(degrees):
     frames = [np.rot90(frame, -degrees // 90) for frame in FRAMES]
     return lambda path: write_video(path, frames, tune=lambda stream: stream.set_display_rotation(degrees))
+
+
+def mirrored(degrees):
+    frames = [np.rot90(frame[:, ::-1], -degrees // 90) for frame in FRAMES]
+    return lambda path: write_video(path, frames, tune=lambda stream: stream.set_display_rotation(degrees, hflip=True))
 
 
 def anamorphic(path):
@@ -65,8 +70,11 @@ KINDS = {
     "phone-90.mov": turned(90),
     "phone-180.mov": turned(180),
     "phone-270.mov": turned(270),
+    **{f"selfie-{degrees}.mov": mirrored(degrees) for degrees in (0, 90, 180, 270)},
     "variable-rate.mp4": lambda path: write_video(path, [FRAMES[t] for t in SPARSE], ticks=SPARSE, options={"bf": "0"}),
     "recording.webm": saved(codec="libvpx", container=("webm", {"live": "1"})),
+    "vp9-recording.webm": saved(codec="libvpx-vp9", container=("webm", {"live": "1"})),
+    "h264-recording.mkv": saved(options={"bf": "0"}),
     "hevc-10bit.mov": saved(codec="libx265", pixels="yuv420p10le", options={"x265-params": "log-level=none:keyint=8"}),
     "av1.mp4": saved(codec="libsvtav1"),
     "mpeg4.avi": saved(codec="mpeg4", options={"bf": "2", "qmin": "1", "qmax": "1"}),
@@ -78,6 +86,17 @@ KINDS = {
     "sound-first.mp4": with_sound,
     "opus.mkv": lambda path: with_sound(path, "libopus"),
 }
+NEED_TRANSCODING = (
+    "fragmented",
+    "selfie",
+    "recording.webm",
+    "mpeg4",
+    "h264.avi",
+    "late",
+    "anamorphic",
+    "full",
+    "opus",
+)
 
 
 def assert_shows(frames, ticks):
@@ -88,21 +107,50 @@ def assert_shows(frames, ticks):
 
 @pytest.mark.parametrize("name", KINDS)
 def test_the_same_picture_on_the_same_clock(tmp_path, name):
-    path, copy, times_s = KINDS[name](tmp_path / name), tmp_path / "copy.mp4", [0, 0.55, 1.75, 1.75, 3.35, 3.95]
+    path, times_s = KINDS[name](tmp_path / name), [0, 0.55, 1.75, 1.75, 3.35, 3.95]
     info = video.probe(path)
     assert (info.size, info.duration_s) == ((96, 64), pytest.approx(4, abs=0.11))
     assert_shows(video.frames_at(path, times_s, info.size), [0, 5, 17, 17, 33, 39])
 
-    list(playable.write_playable(path, copy))
-    with av.open(str(copy)) as container:
+    copies = [tmp_path / "transcoded.mp4"]
+    list(playable.write_transcoded(path, copies[0]))
+    with av.open(str(copies[0])) as container:
         stream = container.streams.video[0]
         assert (stream.codec_context.name, stream.pix_fmt) == ("h264", "yuv420p")
-        assert container.duration / av.time_base == pytest.approx(4, abs=0.11)
-        assert len(container.streams.audio) == (name in ("sound-first.mp4", "opus.mkv"))
-    assert_shows(video.frames_at(copy, [1.75], video.probe(copy).size), [17])
-    assert_shows(
-        (frame for _, frame in isolation.stream(scrubbing.frames_within, copy, (1.75, 1.9), info.size)), [17, 18]
-    )
+    if playable.can_be_repackaged(path):
+        copies.append(tmp_path / "repackaged.mp4")
+        list(playable.write_repackaged(path, copies[1]))
+    assert len(copies) == (1 if name.startswith(NEED_TRANSCODING) else 2)
+    for copy in copies:
+        with av.open(str(copy)) as container:
+            assert container.duration / av.time_base == pytest.approx(4, abs=0.11)
+            assert container.streams.video[0].codec_context.codec_tag in ("avc1", "hvc1", "vp09", "av01")
+            assert len(container.streams.audio) == (name in ("sound-first.mp4", "opus.mkv"))
+        assert_shows(video.frames_at(copy, [1.75], video.probe(copy).size), [17])
+    for source in (path, *copies):
+        span = isolation.stream(scrubbing.frames_within, source, (1.75, 1.9), info.size)
+        assert_shows((frame for _, frame in span), [17, 18])
+
+
+@pytest.mark.parametrize(
+    ("curve", "signals"),
+    [
+        (hdr.HLG, [(0.38,) * 3, (0.75,) * 3, (0.539, 0.403, 0.254)]),
+        (hdr.PQ, [(0.38,) * 3, (0.58,) * 3, (0.451, 0.396, 0.318)]),
+    ],
+)
+def test_hdr_comes_out_in_ordinary_colours(tmp_path, curve, signals):
+    """An 18% grey card and white at BT.2408's signal levels, and a brown."""
+
+    def tag(stream):
+        stream.codec_context.color_trc, stream.codec_context.color_primaries = curve, 9
+
+    stripes = np.tile(np.repeat(np.round(255 * np.array(signals)), 32, axis=0), (64, 1, 1)).astype(np.uint8)
+    path, copy = write_video(tmp_path / "hdr.mp4", [stripes] * 3, options={"crf": "5"}, tune=tag), tmp_path / "copy.mp4"
+    list(playable.write_transcoded(path, copy))
+    [(_, exported)] = scrubbing.frames_within(path, (0, 0.1), (96, 64))
+    for frame in (*video.frames_at(path, [0], (96, 64)), *video.frames_at(copy, [0], (96, 64)), exported):
+        assert frame[32, 16::32].astype(int) == pytest.approx(np.array([(108,) * 3, (238,) * 3, (168, 112, 72)]), abs=10)
 
 
 def test_gif(tmp_path):

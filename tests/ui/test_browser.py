@@ -189,8 +189,10 @@ def test_faults_get_a_message(page):
     assert overlap(tab.ask(BOTTLE).moment(), SCENES["bottle"]) > 0.7
 
 
-@pytest.mark.parametrize("codec", ["h264", "libx265"])
-def test_a_sideways_phone_video_plays_upright(page, grounder, tmp_path, codec):
+@pytest.mark.parametrize(
+    ("codec", "copy"), [("h264", "repackaged"), ("libx265", "repackaged|transcoded"), ("mpeg4", "transcoded")]
+)
+def test_a_sideways_phone_video_plays_upright(page, grounder, tmp_path, codec, copy):
     frames = [np.rot90(frame) for frame in grounder.clip(CLIP).frames([n + 0.5 for n in range(8, 14)], (320, 240))]
     phone = write_video(
         tmp_path / "été 動画 #1 100%.MOV", frames, 1, codec=codec, tune=lambda s: s.set_display_rotation(-90)
@@ -200,6 +202,9 @@ def test_a_sideways_phone_video_plays_upright(page, grounder, tmp_path, codec):
     page.wait_for_function(
         "(v) => v.videoWidth === 320 && v.videoHeight === 240", arg=tab.view.locator("video").element_handle()
     )
+    expect(tab.view.locator("video")).to_have_attribute("src", re.compile(copy))
+    expect(tab.view.locator("video")).to_have_js_property("currentTime", tab.moment()[0] + 0.5)
+    expect(tab.view.locator(".cover")).to_be_hidden()
 
 
 def test_an_example_at_phone_width(page):

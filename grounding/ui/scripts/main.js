@@ -10,9 +10,9 @@ let [media, stage, answer, panels] = [null, null, null, []];
 const lastSent = {};
 
 function showMedia(part) {
-  if (part?.id === media?.id) return;
+  if (part?.id === media?.id) return stage?.player?.resume();
   media = part;
-  stage = media && createStage(media, root);
+  stage = media && createStage(media, root, () => trigger("play", { sentence: "" }));
   fill(upper, stage?.node);
   showAnswer(null);
 }
@@ -47,6 +47,7 @@ function showNotice(part) {
   fill(notice, part?.text);
   if (!part) return;
   tell("notice");
+  stage?.player?.interrupt();
   notice.scrollIntoView({ block: "nearest" });
 }
 
@@ -57,6 +58,7 @@ function receive(name) {
   if (name === "media") return showMedia(part);
   if (name === "notice") return showNotice(part);
   if (part && part.upload !== media?.id) return; // it was on its way when the upload changed
+  if (name === "player") return part && stage.player.update(part);
   if (name === "answer") return showAnswer(part);
   if (part && part.sentence === answer?.sentence) tell(name, name === "explained" ? part.explanation : part);
 }
@@ -67,5 +69,7 @@ root.addEventListener("removed", () => {
   showNotice(null);
 });
 
-const PARTS = ["media", "answer", "explained", "objects", "reworded", "rival", "download", "notice"];
+root.addEventListener("stopped", () => stage?.player?.interrupt());
+
+const PARTS = ["media", "player", "answer", "explained", "objects", "reworded", "rival", "download", "notice"];
 watch(PARTS, () => PARTS.forEach(receive));

@@ -29,7 +29,7 @@ function spanStyle({ start, end }, duration) {
 
 function picture(url, [width, height], ...children) {
   const style = `--aspect:${width / height}`;
-  return make("div.picture", { style }, make("img", { src: url, alt: "", draggable: "false" }), children);
+  return make("div.picture", { style }, url && make("img", { src: url, alt: "", draggable: "false" }), children);
 }
 
 function filmstrip(urls) {

@@ -40,12 +40,13 @@ function nounsPanel({ media, answer, stage, state, send }) {
     const frame = frames[current];
     const pressed = (key, yes) => ({ "data-key": key, "aria-pressed": String(yes) });
     fill(tabs, latest.objects.map((each, n) => button(each.phrase, () => choose(n, frameNumber), pressed(`noun-${n}`, each === thing))));
-    const strip = latest.stills.map((url, n) => {
+    const slots = Array.from({ length: latest.total }, (_, n) => n);
+    const strip = slots.map((n) => {
       const onclick = () => (stage.seek(frames[n].time), choose(nounNumber, n));
-      const still = picture(url, media.size, frames[n]?.present && labelledBox(frames[n].box, media.size));
+      const still = picture(latest.stills[n], media.size, frames[n]?.present && labelledBox(frames[n].box, media.size));
       return button(still, onclick, { ...pressed(`frame-${n}`, n === current), disabled: !frames[n] && "", "aria-label": `Frame ${n + 1}` });
     });
-    const presence = latest.stills.map((_, n) => make(`span.${frames[n]?.present ? "yes" : "no"}`, {}, frames[n] && (frames[n].present ? "●" : "○")));
+    const presence = slots.map((n) => make(`span.${frames[n]?.present ? "yes" : "no"}`, {}, frames[n] && (frames[n].present ? "●" : "○")));
     const values = (name) => frames.map((each) => each[name]);
     const chart = lineChart([["low", values("similarity")], ["weight", values("weight")], ["match", values("score")]], {
       xs: frames.map((_, n) => n + 0.5),

@@ -14,11 +14,12 @@ function labelledBox(box, size, label, kind = "answer") {
   return make(`div.box.${kind}`, { style: boxStyle(box, size) }, label && make("span.tag", {}, label));
 }
 
-function createStage(media, root) {
+function createStage(media, root, askForCopy) {
   const overlay = make("div.overlay");
   const verdict = make("div.verdict", { "aria-live": "polite" });
-  const video = "duration" in media && make("video", { src: media.url, controls: "", playsinline: "", preload: "auto" });
-  const screen = video ? make("div.picture", { style: `--aspect:${media.size[0] / media.size[1]}` }, video, overlay) : picture(media.url, media.size, overlay);
+  const player = "duration" in media ? createPlayer(media, askForCopy) : null;
+  const video = player?.video;
+  const screen = video ? make("div.picture", { style: `--aspect:${media.size[0] / media.size[1]}` }, video, overlay, player.cover) : picture(media.url, media.size, overlay);
   let objects = null;
   let stopAt = null;
 
@@ -95,5 +96,5 @@ function createStage(media, root) {
   }
 
   showAnswer(null);
-  return { node: make("div.stage", {}, screen, verdict), video, seek, show, showAnswer, showObjects };
+  return { node: make("div.stage", {}, screen, verdict), player, video, seek, show, showAnswer, showObjects };
 }
