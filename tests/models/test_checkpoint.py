@@ -1,5 +1,6 @@
 import pytest
 import torch
+from safetensors.torch import load_file
 
 from grounding.api import Grounder
 from grounding.errors import GroundingError
@@ -54,3 +55,12 @@ def test_bundled_checkpoints_are_small_and_say_where_they_came_from(folder, task
     assert network.config.encoders
     assert provenance.data
     assert "non-commercial" in provenance.terms
+
+
+@pytest.mark.parametrize("task", TASKS)
+def test_files_of_format_1_open_whole(task):
+    """These files stand for what users have stored. Never write them again."""
+    path = checkpoint.path_in(ROOT / "tests" / "models" / "format-1", task)
+    network, provenance = checkpoint.load(path, task)
+    torch.testing.assert_close(network.state_dict(), load_file(path))
+    assert (network.config.hidden, provenance.data, provenance.terms) == (8, ["pairs.csv"], "any use")
