@@ -11,7 +11,9 @@ from grounding import commands
 def main(argv: list[str] | None = None) -> None:
     parser = argparse.ArgumentParser(prog="python -m grounding.benchmark", description=__doc__)
     parser.add_argument("--repeats", type=int, choices=range(1, 10), default=3, help="of each short measure")
-    parser.add_argument("--memory", action="store_true", help="measure the trainer's and the app's memory instead")
+    instead = parser.add_mutually_exclusive_group()
+    instead.add_argument("--memory", action="store_true", help="measure the trainer's and the app's memory instead")
+    instead.add_argument("--hour", action="store_true", help="measure a clip of an hour instead")
     commands.add_model_options(parser)
     arguments = parser.parse_args(argv)
 
@@ -26,7 +28,8 @@ def main(argv: list[str] | None = None) -> None:
         if arguments.memory:
             rows = memory.rows(Path(folder))
         else:
-            rows = Benchmark(Path(folder), arguments.checkpoints, arguments.exact).rows(arguments.repeats)
+            benchmark = Benchmark(Path(folder), arguments.checkpoints, arguments.exact)
+            rows = benchmark.hour_rows() if arguments.hour else benchmark.rows(arguments.repeats)
         for measure, ours, baseline, theirs in rows:
             print(f"| {measure} | {ours:.2f} | {baseline} | {theirs:.2f} | {ours / theirs:.2f} |", flush=True)
 

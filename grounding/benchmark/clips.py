@@ -3,16 +3,22 @@
 from pathlib import Path
 
 import av
+from av.video.stream import VideoStream
 
 from grounding.files import bundled
 
 SECONDS, RATE = 20, 25
+ENCODER_OPTIONS = {
+    "h264": {"preset": "veryfast", "crf": "20"},
+    "hevc": {"preset": "ultrafast", "crf": "22", "x265-params": "log-level=none"},
+}
 
 
-def write_720p(path: Path) -> Path:
-    """With x264's usual B-frames and long groups of pictures, as an editor would export it."""
+def write_720p(path: Path, codec: str = "h264") -> Path:
+    """With the encoder's usual B-frames and long groups of pictures, as an editor would export it."""
     with av.open(str(bundled("assets") / "four-scenes.mp4")) as source, av.open(str(path), "w") as output:
-        stream = output.add_stream("h264", rate=RATE, options={"preset": "veryfast", "crf": "20"})
+        stream = output.add_stream(codec, rate=RATE, options=ENCODER_OPTIONS[codec])
+        assert isinstance(stream, VideoStream)
         stream.width, stream.height = 1280, 720
         for frame in source.decode(video=0):
             frame.pict_type = av.video.frame.PictureType.NONE

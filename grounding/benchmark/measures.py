@@ -38,8 +38,8 @@ class Benchmark:
         self.grounder = Grounder(checkpoints, exact=exact, cache=folder / "features")
         self.clip_tab = Workbench("moment", {"": self.grounder})
         self.photo_tab = Workbench("region", {"": self.grounder})
-        base = clips.write_720p(folder / "base.mp4")
-        self.minute, self.ten_minutes = (clips.write_repeated(base, s, folder / f"{s}.mp4") for s in (60, 600))
+        self.base = clips.write_720p(folder / "base.mp4")
+        self.minute, self.ten_minutes = (clips.write_repeated(self.base, s, folder / f"{s}.mp4") for s in (60, 600))
         self.photo = bundled("assets") / "dinner-table.jpg"
 
     def fresh(self, file: Path) -> Path:
@@ -54,14 +54,23 @@ class Benchmark:
         list(tab.open(upload, silent))
         next(tab.ask(upload, Question(sentence), silent))
 
+    def seconds_and_gb(self, clip: Path) -> tuple[float, float]:
+        upload, start = self.fresh(clip), time.perf_counter()
+        peak = peak_gb(partial(self.ask, self.clip_tab, upload, CLIP_SENTENCES[0]))
+        return time.perf_counter() - start, peak
+
+    def hour_rows(self) -> Iterator[tuple[str, float, str, float]]:
+        self.ask(self.photo_tab, self.fresh(self.photo), PHOTO_SENTENCES[0])  # loads the encoders
+        minute_s, minute_gb = self.seconds_and_gb(self.minute)
+        hour_s, hour_gb = self.seconds_and_gb(clips.write_repeated(self.base, 3600, self.folder / "hour.mp4"))
+        yield "upload to moment, an hour of 720p", hour_s, "60 times that for 60 s", 60 * minute_s
+        yield "peak memory for an hour, GB", hour_gb, "for 60 s", minute_gb
+
     def rows(self, repeats: int) -> Iterator[tuple[str, float, str, float]]:
         """(measure, its value, the baseline, its value), in seconds unless the measure says otherwise."""
         clip_tab, photo_tab, sentence = self.clip_tab, self.photo_tab, CLIP_SENTENCES[0]
         self.ask(photo_tab, self.fresh(self.photo), sentence)  # loads the encoders
-        short = peak_gb(partial(self.ask, clip_tab, self.fresh(self.minute), sentence))
-        upload, start = self.fresh(self.ten_minutes), time.perf_counter()
-        long = peak_gb(partial(self.ask, clip_tab, upload, sentence))
-        long_s = time.perf_counter() - start
+        (_, short), (long_s, long) = self.seconds_and_gb(self.minute), self.seconds_and_gb(self.ten_minutes)
         yield "peak memory for 10 minutes, GB", long, "for 60 s", short
 
         plain = PlainPipeline(self.grounder.encoders("moment").names)
@@ -73,9 +82,13 @@ class Benchmark:
             runs = [(seconds(partial(ours, u)), seconds(theirs)) for u in uploads]
             return [median(side) for side in zip(*runs, strict=True)]
 
-        scan = partial(plain.best_second, self.minute, sentence)
-        ours, theirs = paired(self.minute, lambda u: self.ask(clip_tab, u, sentence), scan, repeats)
-        yield "upload to moment, 60 s of 720p", ours, "plain pipeline", theirs
+        hevc = clips.write_repeated(
+            clips.write_720p(self.folder / "base-hevc.mp4", "hevc"), 60, self.folder / "hevc.mp4"
+        )
+        for measure, clip in (("upload to moment, 60 s of 720p", self.minute), ("the same in HEVC", hevc)):
+            scan = partial(plain.best_second, clip, sentence)
+            ours, theirs = paired(clip, lambda u: self.ask(clip_tab, u, sentence), scan, repeats)
+            yield measure, ours, "plain pipeline", theirs
 
         upload = self.fresh(self.minute)
         self.ask(clip_tab, upload, sentence)
