@@ -54,10 +54,10 @@ class Int8Linear:
     are first mixed by a Hadamard matrix H, which spreads them out: (x H)(W H)' = x W'.
     """
 
-    def __init__(self, weight: Tensor, bias: Tensor) -> None:
-        self.bias, self.group = bias.clone(), math.gcd(MIXED_CHANNELS, weight.shape[1])
-        self.mixer = torch.ops.mkldnn._reorder_linear_weight(hadamard(self.group).to(weight.dtype), 4096)
-        mixed = (weight.float().reshape(-1, self.group) @ hadamard(self.group)).view_as(weight)
+    def __init__(self, weight: Tensor, bias: Tensor, dtype: torch.dtype) -> None:
+        self.bias, self.group = bias.to(dtype, copy=True), math.gcd(MIXED_CHANNELS, weight.shape[1])
+        self.mixer = torch.ops.mkldnn._reorder_linear_weight(hadamard(self.group).to(dtype), 4096)
+        mixed = (weight.reshape(-1, self.group) @ hadamard(self.group)).view_as(weight)
         self.scales = mixed.abs().amax(1).clamp(min=1e-12) / _largest_weight()
         self.weight = _packed((mixed / self.scales[:, None]).round())
 
@@ -70,20 +70,25 @@ class Int8Linear:
         return _product(levels, self.weight, self.scales, dtype).mul_(scales).add_(self.bias)
 
 
-class Int8Layer:
+class Int8Layer(nn.Module):
     """One pre-norm layer, made from SigLIP's or OWL-ViT's. The residual stream stays in float32."""
 
-    def __init__(self, layer: Any) -> None:
+    def __init__(self, layer: Any, dtype: torch.dtype) -> None:
+        super().__init__()
         attention, mlp = layer.self_attn, layer.mlp
         self.heads = attention.num_heads
-        self.first_norm, self.second_norm = layer.layer_norm1.float(), layer.layer_norm2.float()
+        self.first_norm, self.second_norm = layer.layer_norm1, layer.layer_norm2
         maps = ((attention.q_proj, attention.scale), (attention.k_proj, 1), (attention.v_proj, 1))
-        self.qkv = Int8Linear(torch.cat([m.weight * s for m, s in maps]), torch.cat([m.bias * s for m, s in maps]))
-        self.out, self.up, self.down = (Int8Linear(m.weight, m.bias) for m in (attention.out_proj, mlp.fc1, mlp.fc2))
+        self.qkv = Int8Linear(
+            torch.cat([m.weight * s for m, s in maps]), torch.cat([m.bias * s for m, s in maps]), dtype
+        )
+        self.out, self.up, self.down = (
+            Int8Linear(m.weight, m.bias, dtype) for m in (attention.out_proj, mlp.fc1, mlp.fc2)
+        )
         # The exact GELU is within 0.0005 of its tanh form, and torch computes it four times as fast.
         self.activation = F.gelu if mlp.config.hidden_act == "gelu_pytorch_tanh" else mlp.activation_fn
 
-    def __call__(self, x: Tensor) -> Tensor:
+    def forward(self, x: Tensor) -> Tensor:
         """Updates [pictures, tokens, width] in place."""
         rows = x.flatten(0, 1)
         q, k, v = self.qkv(self.first_norm(rows)).view(*x.shape[:2], 3, self.heads, -1).permute(2, 0, 3, 1, 4)
@@ -103,17 +108,17 @@ def _attend(q: Tensor, k: Tensor, v: Tensor) -> Tensor:
 
 
 class Int8Encoder(nn.Module):
-    """Takes the place of a transformers vision model's `encoder`."""
+    """Takes the place of a transformers vision model's float32 `encoder`. `dtype` is for the values within a layer."""
 
     @torch.no_grad()
-    def __init__(self, encoder: Any) -> None:
+    def __init__(self, encoder: Any, dtype: torch.dtype) -> None:
         super().__init__()
-        self.layers = [Int8Layer(layer) for layer in encoder.layers]
+        self.layers = nn.ModuleList(Int8Layer(layer, dtype) for layer in encoder.layers)
 
     def forward(self, inputs_embeds: Tensor, **_: object) -> Any:
         from transformers.modeling_outputs import BaseModelOutput
 
-        x = inputs_embeds.to(torch.float32, copy=True, memory_format=torch.contiguous_format)
+        x = inputs_embeds.clone(memory_format=torch.contiguous_format)
         for layer in self.layers:
             x = layer(x)
-        return BaseModelOutput(last_hidden_state=x.to(inputs_embeds.dtype))
+        return BaseModelOutput(last_hidden_state=x)

@@ -26,9 +26,10 @@ class OwlVit:
     @cached_property
     def loaded(self) -> tuple[Any, Any]:
         model, tokenizer = self.runtime.load("OwlViTForObjectDetection", self.name)
-        # bfloat16 would round boxes to several pixels, and the heads cost little
+        # 16 bits would round boxes to several pixels, and the heads cost little
         model.box_head.float()
         model.class_head.float()
+        model.owlvit.text_projection.float()
         model.box_bias = model.compute_box_bias(model.num_patches_height, model.num_patches_width)
         return model, tokenizer
 
@@ -55,6 +56,6 @@ class OwlVit:
             pieces = [even_pieces(each, TEXT_TOKENS - 2) for each in tokens]
             rows = [torch.tensor([tokenizer.bos_token_id, *p, tokenizer.eos_token_id]) for each in pieces for p in each]
             ids = torch.nn.utils.rnn.pad_sequence(rows, batch_first=True).to(self.runtime.device)
-            pooled = model.owlvit.text_projection(model.owlvit.text_model(input_ids=ids).pooler_output).float()
+            pooled = model.owlvit.text_projection(model.owlvit.text_model(input_ids=ids).pooler_output.float())
             for parts in F.normalize(pooled, dim=-1).split([len(each) for each in pieces]):
                 yield {"query": F.normalize(parts.mean(0), dim=-1).half().cpu()}

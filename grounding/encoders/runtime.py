@@ -24,6 +24,11 @@ class Runtime:
     def __str__(self) -> str:
         return f"{self.dtype}{' and int8' * self.int8}"
 
+    @property
+    def outer_dtype(self) -> torch.dtype:
+        """Before and after int8 layers. 16 bits there would save little time, and nearly double the error."""
+        return torch.float32 if self.int8 else self.dtype
+
     @staticmethod
     def best(exact: bool = False) -> "Runtime":
         """The cheapest arithmetic that the hardware has, or float32 if `exact`."""
@@ -41,7 +46,9 @@ class Runtime:
 
         transformers.logging.set_verbosity_error()
         try:
-            model = getattr(transformers, model_class).from_pretrained(name, dtype=self.dtype, use_safetensors=True)
+            model = getattr(transformers, model_class).from_pretrained(
+                name, dtype=self.outer_dtype, use_safetensors=True
+            )
             tokenizer = transformers.AutoTokenizer.from_pretrained(name)
         except (OSError, ValueError) as error:
             raise GroundingError(
@@ -50,7 +57,10 @@ class Runtime:
             ) from error
         if self.int8:
             tower = model.base_model.vision_model
-            tower.encoder = int8.Int8Encoder(tower.encoder)
+            tower.encoder = int8.Int8Encoder(tower.encoder, self.dtype)
+            model.base_model.text_model.to(self.dtype)
+            for parameter in model.parameters():  # any one left in the mapped file would keep all of it in memory
+                parameter.data = parameter.data.clone()
         # Not requires_grad_(False): with it, torch copies the weights of SigLIP's pooling head once for each patch.
         return model.to(self.device).eval(), tokenizer
 
@@ -58,7 +68,7 @@ class Runtime:
         """uint8 [B, H, W, 3] to the encoder's [B, 3, H, W]."""
         planes = pixels.to(self.device).permute(0, 3, 1, 2).contiguous().float()
         centre, spread = (255 * planes.new_tensor(values)[:, None, None] for values in (mean, std))
-        return planes.sub_(centre).div_(spread).to(self.dtype)
+        return planes.sub_(centre).div_(spread).to(self.outer_dtype)
 
 
 def batches(items: Iterable[T], size: int) -> Iterator[list[T]]:

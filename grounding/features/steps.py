@@ -15,8 +15,9 @@ from grounding.encoders.runtime import batches
 from grounding.progress import Progress
 
 CHUNK_STEPS = 16
-RUNS_PER_CHUNK = 8
-LONGEST_RUN = 4
+RUNS_PER_CHUNK = 10
+LONG_CLIP_STEPS, LONG_CLIP_RUNS_PER_CHUNK = 300, 8  # here the wait matters more than the last point of overlap
+LONGEST_RUN = 3  # so every step is next to an encoded one
 SAME_PICTURE = 1e-4  # mean squared difference of thumbnails: about three grey levels
 
 
@@ -66,6 +67,7 @@ def encode_steps(frames: Iterable[np.ndarray], total: int, encoders: Encoders, p
     """Encodes one frame for each run of similar steps. Frames stream through, so memory is flat in the length."""
     lengths: list[int] = []
     thumbnails: list[np.ndarray] = []
+    most_runs = RUNS_PER_CHUNK if total <= LONG_CLIP_STEPS else LONG_CLIP_RUNS_PER_CHUNK
 
     def representatives() -> Iterator[np.ndarray]:
         for chunk in batches(frames, CHUNK_STEPS):
@@ -73,7 +75,7 @@ def encode_steps(frames: Iterable[np.ndarray], total: int, encoders: Encoders, p
             small = np.stack([cv2.resize(f, (16, 16), interpolation=cv2.INTER_AREA) for f in chunk]) / np.float32(255)
             thumbnails.extend(small)
             singles = [range(step, step + 1) for step in range(len(chunk))]
-            for run in singles if encoders.exact else similar_runs(small, RUNS_PER_CHUNK):
+            for run in singles if encoders.exact else similar_runs(small, most_runs):
                 lengths.append(len(run))
                 yield chunk[run[(len(run) - 1) // 2]]
 

@@ -150,7 +150,9 @@ def test_hdr_comes_out_in_ordinary_colours(tmp_path, curve, signals):
     list(playable.write_transcoded(path, copy))
     [(_, exported)] = scrubbing.frames_within(path, (0, 0.1), (96, 64))
     for frame in (*video.frames_at(path, [0], (96, 64)), *video.frames_at(copy, [0], (96, 64)), exported):
-        assert frame[32, 16::32].astype(int) == pytest.approx(np.array([(108,) * 3, (238,) * 3, (168, 112, 72)]), abs=10)
+        assert frame[32, 16::32].astype(int) == pytest.approx(
+            np.array([(108,) * 3, (238,) * 3, (168, 112, 72)]), abs=10
+        )
 
 
 def test_gif(tmp_path):
@@ -202,4 +204,4 @@ def test_runs_of_similar_steps_do_not_cross_a_cut():
     thumbnails = np.array([0.1, 0.13, 0.16, 0.8, 0.83, 0.3, 0.33, 0.36])[:, None]
     assert similar_runs(thumbnails, 3) == [range(3), range(3, 5), range(5, 8)]
     assert len(similar_runs(thumbnails, 8)) == 8
-    assert len(similar_runs(np.zeros((8, 1)), 8)) == 2
+    assert len(similar_runs(np.zeros((8, 1)), 8)) == 3
