@@ -14,7 +14,7 @@ from grounding.errors import GroundingError
 from grounding.progress import Progress
 from grounding.ui import previews
 from grounding.ui.examples import EXAMPLES
-from grounding.ui.visits import Abandoned, Visits
+from grounding.ui.visits import Abandoned, Visit, Visits
 from grounding.ui.workbench import Parts, Question, Workbench
 
 SCRIPTS = (
@@ -87,7 +87,7 @@ class Tab:
         self._wire_questions(asked)
         for button, example in examples.items():
             chosen = button.click(lambda e=example: (str(e.path), e.sentence), None, asked, **AT_ONCE)
-            chosen.then(self._note, asked, **AT_ONCE).then(self._ask, asked, **self._shown_on_page(LONG))
+            chosen.then(self._note, asked, **AT_ONCE).then(self._ask, **self._shown_on_page(LONG))
         self._wire_controls()
 
     def _shown_on_page(self, workers: dict[str, Any]) -> dict[str, Any]:
@@ -97,8 +97,8 @@ class Tab:
     def _wire_questions(self, asked: list[Any]) -> None:
         questions = [self.file.upload, self.sentence.submit, self.find.click]
         # One listener, so that a sentence typed during the encoding waits for it and does not start it again.
-        gr.on(questions, self._ask, asked, **self._shown_on_page(LONG))
-        gr.on(questions, self._note, asked, **AT_ONCE)
+        noted = gr.on(questions, self._note, asked, trigger_mode="always_last", **AT_ONCE)
+        noted.then(self._ask, **self._shown_on_page(LONG))
         gr.on([self.stop.click, self.file.clear], self.leave, **AT_ONCE)
         view = f"document.querySelector('#{self.kind}-view .workbench')"
         self.file.clear(None, js=f"() => {{ {view}.dispatchEvent(new Event('removed')) }}")
@@ -117,29 +117,27 @@ class Tab:
     def leave(self, request: gr.Request) -> None:
         self.visits.end(request.session_hash)
 
-    def _note(self, upload: str | None, sentence: str, request: gr.Request) -> None:
-        visit = self.visits.of(request.session_hash)
-        visit.upload, visit.sentence = upload, sentence
+    def _note(self, upload: str | None, sentence: str, event: gr.EventData, request: gr.Request) -> None:
+        self.visits.of(request.session_hash).note(upload, None if event.target is self.file else sentence)
 
-    def _ask(
-        self,
-        upload: str | None,
-        sentence: str,
-        event: gr.EventData,
-        request: gr.Request,
-        bar: gr.Progress = gr.Progress(),
-    ) -> Updates:
-        just_uploaded = event.target is self.file
+    def _ask(self, request: gr.Request, bar: gr.Progress = gr.Progress()) -> Updates:
+        """Answers what was noted last. While this waited its turn, that may have been changed or withdrawn."""
+        visit = self.visits.of(request.session_hash)
+        if not visit.unanswered:
+            yield self._update({})
+            return
+        upload, sentence, is_new = visit.upload, visit.sentence, visit.upload != visit.shown
+        visit.unanswered, visit.shown = False, upload
 
         def opened(path: Path, question: Question, progress: Progress) -> Iterator[Parts]:
-            if not just_uploaded:
+            if sentence is not None:
                 words_of(sentence)
             yield from self.workbench.open(path, progress)
 
-        self._note(upload, sentence, request)
-        yield self._update(dict.fromkeys(PARTS if just_uploaded else ANSWER_PARTS))
-        if (yield from self._run(opened, upload, Question(sentence), request, bar)) and not just_uploaded:
-            yield from self._run(self.workbench.ask, upload, Question(sentence), request, bar, sentence)
+        question = Question(sentence or "")
+        yield self._update(dict.fromkeys(PARTS if is_new else ANSWER_PARTS))
+        if (yield from self._run(opened, upload, question, visit, bar)) and sentence is not None:
+            yield from self._run(self.workbench.ask, upload, question, visit, bar, sentence)
 
     def _control(self, action: Action) -> Callable[..., Updates]:
         def handler(
@@ -151,7 +149,7 @@ class Tab:
                 raise gr.Error("The page sent a request that makes no sense. Reload it.") from None
             visit = self.visits.of(request.session_hash)
             visit.upload = visit.upload or upload  # after Stop; but a request that waited must not oust a newer upload
-            yield from self._run(action, upload, question, request, bar)
+            yield from self._run(action, upload, question, visit, bar)
 
         return handler
 
@@ -160,12 +158,11 @@ class Tab:
         action: Action,
         upload: str | None,
         question: Question,
-        request: gr.Request,
+        visit: Visit,
         bar: gr.Progress,
         while_sentence_is: str | None = None,
     ) -> Generator[Any, None, bool]:
         """Sends an action's parts to the page for as long as they are wanted. Returns whether it finished."""
-        visit = self.visits.of(request.session_hash)
 
         def progress(fraction: float, doing: str) -> None:
             visit.check(upload, while_sentence_is)
@@ -181,7 +178,8 @@ class Tab:
         except Abandoned:
             return False
         except GroundingError as error:
-            yield self._update({"notice": {"text": str(error), "sent": time.time()}})
+            if upload == visit.upload:
+                yield self._update({"notice": {"text": str(error), "sent": time.time()}})
             return False
         return True
 

@@ -16,7 +16,12 @@ class Visit:
     """What one tab of one browser asked for last. Long work compares itself with this as it goes."""
 
     upload: str | None = None
-    sentence: str = ""
+    sentence: str | None = None  # None until one is asked of this upload
+    unanswered: bool = False
+    shown: str | None = None  # the upload that is on the page
+
+    def note(self, upload: str | None, sentence: str | None) -> None:
+        self.upload, self.sentence, self.unanswered = upload, sentence, True
 
     def check(self, upload: str | None, sentence: str | None = None) -> None:
         if upload != self.upload or sentence not in (None, self.sentence):

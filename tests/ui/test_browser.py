@@ -181,6 +181,20 @@ def test_a_new_upload_clears_the_old_results(photo):
     expect(photo.view.locator(".panel")).to_have_count(0)
 
 
+def test_stop_also_withdraws_a_sentence_that_was_waiting(page, tmp_path):
+    noise = np.random.default_rng(0).integers(0, 255, (7, 32, 32, 3), np.uint8)
+    tab = Tab(page, "clip").upload(write_video(tmp_path / "hour.mp4", [noise[n % 7] for n in range(3600)], 1))
+    status = page.locator("#clip-status")
+    expect(status).to_contain_text("Watching the clip")
+    with page.expect_response(re.compile("run/predict")):
+        tab.type("a dog")
+    page.locator("#clip-stop").click()
+    expect(status).not_to_contain_text("Watching the clip")
+    page.wait_for_timeout(3000)  # in which it would have started again
+    assert "Watching the clip" not in status.inner_text()
+    assert overlap(tab.upload(CLIP).ask(BOTTLE).moment(), SCENES["bottle"]) > 0.7
+
+
 def test_faults_get_a_message(page):
     tab = Tab(page, "clip")
     expect(tab.type("a dog").view.get_by_role("alert")).to_contain_text("Upload a file first")

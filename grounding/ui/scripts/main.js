@@ -10,7 +10,7 @@ let [media, stage, answer, panels] = [null, null, null, []];
 const lastSent = {};
 
 function showMedia(part) {
-  if (part?.id === media?.id) return stage?.player?.resume();
+  if (part?.id === media?.id) return;
   media = part;
   stage = media && createStage(media, root, () => trigger("play", { sentence: "" }));
   fill(upper, stage?.node);

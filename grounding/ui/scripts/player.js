@@ -35,12 +35,8 @@ function createPlayer(media, askForCopy) {
     fill(cover, make("div.controls", {}, button("Convert the clip for playing", ask)));
   }
 
-  function resume() {
-    if (state === "interrupted") ask();
-  }
-
   video.addEventListener("error", failed);
   video.addEventListener("loadedmetadata", () => video.videoWidth || failed()); // it would play the sound alone
   if (!media.url) ask();
-  return { video, cover, update, interrupt, resume };
+  return { video, cover, update, interrupt };
 }
