@@ -2,10 +2,13 @@
 
 import hashlib
 import uuid
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from functools import lru_cache
+from functools import lru_cache, wraps
 from pathlib import Path
+from typing import TypeVar
+
+T = TypeVar("T")
 
 
 @contextmanager
@@ -20,13 +23,24 @@ def written_whole(path: Path) -> Iterator[Path]:
         partial.unlink(missing_ok=True)
 
 
+def once_per_version(most_files: int) -> Callable[[Callable[[Path], T]], Callable[[Path], T]]:
+    """Remembers what a function found in a file, until the file changes."""
+
+    def decorate(read: Callable[[Path], T]) -> Callable[[Path], T]:
+        remembered = lru_cache(most_files)(lambda path, *version: read(path))
+
+        @wraps(read)
+        def current(path: Path) -> T:
+            status = path.stat()
+            return remembered(path.resolve(), status.st_size, status.st_mtime_ns, status.st_ctime_ns)
+
+        return current
+
+    return decorate
+
+
+@once_per_version(4096)
 def content_digest(path: Path) -> str:
-    status = path.stat()
-    return _digest(path.resolve(), status.st_size, status.st_mtime_ns, status.st_ctime_ns)
-
-
-@lru_cache(maxsize=4096)
-def _digest(path: Path, *version: int) -> str:
     with path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()
 

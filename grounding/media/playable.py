@@ -1,5 +1,6 @@
 """MP4 files for the browser: the player's copy of an upload, and the clips that visitors export."""
 
+import time
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from fractions import Fraction
@@ -13,7 +14,8 @@ from grounding.files import written_whole
 from grounding.media import video
 from grounding.media.display import Display
 
-LONGEST_SIDE = 1280
+EXPORT_SIDE = 1280
+PLAYER_SIDE = 854
 MOST_FRAMES_PER_S = 31
 TICK = Fraction(1, 90_000)
 SOUND_RATE = 48_000
@@ -62,7 +64,7 @@ def write_repackaged(source: Path, target: Path) -> Iterator[float]:
 def write_transcoded(source: Path, target: Path) -> Iterator[float]:
     """Writes a copy that plays upright in every browser, with its clock starting at the first frame. Yields times."""
     info, index = video.probe(source), video.index_frames(source)
-    size = even_size(info.size)
+    size = even_size(info.size, PLAYER_SIDE)
 
     def frames() -> Iterator[tuple[float, av.VideoFrame]]:
         display = None
@@ -74,13 +76,15 @@ def write_transcoded(source: Path, target: Path) -> Iterator[float]:
 
 
 def _each_second(times_s: Iterable[float]) -> Iterator[float]:
-    reported_s = 0.0
+    """By the wall clock, so that slow work is not taken for a decoder that is stuck."""
+    reported = time.monotonic()
     for time_s in times_s:
-        if time_s - reported_s >= 1:
-            yield (reported_s := time_s)
+        if time.monotonic() - reported >= 1:
+            yield time_s
+            reported = time.monotonic()
 
 
-def even_size(size: tuple[int, int], longest_side: int = LONGEST_SIDE) -> tuple[int, int]:
+def even_size(size: tuple[int, int], longest_side: int = EXPORT_SIDE) -> tuple[int, int]:
     scale = min(1, longest_side / max(size))
     return max(2, round(size[0] * scale / 2) * 2), max(2, round(size[1] * scale / 2) * 2)
 

@@ -15,6 +15,7 @@ from PIL import Image
 
 from grounding import limits
 from grounding.errors import GroundingError
+from grounding.files import once_per_version
 from grounding.media.checks import check_file
 from grounding.media.display import Display
 
@@ -85,6 +86,7 @@ def first_frame(path: Path, container: InputContainer, stream: VideoStream) -> a
     raise _why_unreadable(path)
 
 
+@once_per_version(2)  # an hour's packets take seconds to read
 def index_frames(path: Path) -> FrameIndex:
     """Reads every packet's time without decoding, and stops as soon as a limit is passed."""
     with opened(path) as (container, stream):

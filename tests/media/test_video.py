@@ -155,6 +155,11 @@ def test_hdr_comes_out_in_ordinary_colours(tmp_path, curve, signals):
         )
 
 
+def test_a_file_that_is_written_again_is_read_again(tmp_path):
+    durations_s = [video.probe(write_video(tmp_path / "a.mp4", FRAMES[:count])).duration_s for count in (10, 30)]
+    assert durations_s == pytest.approx([1, 3])
+
+
 def test_gif(tmp_path):
     first, *rest = (Image.fromarray(FRAMES[tick]) for tick in (0, 10, 30))
     first.save(tmp_path / "a.gif", save_all=True, append_images=rest, duration=[1000, 2000, 1000])
