@@ -10,6 +10,7 @@ from grounding.errors import GroundingError
 
 PATTERNS = (
     "README.md",
+    "CHANGELOG.md",
     "LICENSE",
     "app.py",
     "requirements.txt",
