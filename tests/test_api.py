@@ -56,7 +56,8 @@ def test_objects_come_and_go(grounder):
 def test_untrained_models_are_their_encoders(grounder):
     source = grounder.source("region")
     boxes = source.photo(DOGS).boxes
-    best = boxes.boxes_xyxy[boxes.logits(source.queries(["a dog"])).argmax()] * torch.tensor([1200, 900] * 2)
+    starting_scores = boxes.logits(source.queries(["a dog", "dog"])).mean(0)  # the sentence and its subject
+    best = boxes.boxes_xyxy[starting_scores.argmax()] * torch.tensor([1200, 900] * 2)
     assert overlap(untrained(grounder, "region").region(DOGS, "a dog").regions[0].box, best.tolist()) > 0.8
     assert overlap(span(untrained(grounder, "moment").moment(CLIP, BOTTLE)), SCENES["bottle"]) > 0.7
 
