@@ -78,11 +78,9 @@ class Workbench:
     def transcode(self, upload: Path, question: Question, progress: Progress) -> Iterator[Parts]:
         """The page asks for this when it has nothing that it can play."""
         clip = self._clip(upload)
-        shown = None
         for fraction in previews.transcode(clip):
             progress(fraction, "Preparing the player")
-            if (percent := int(100 * fraction)) != shown:
-                yield {"player": {"percent": (shown := percent)}}
+            yield {"player": {"percent": int(100 * fraction)}}
         yield {"player": {"url": previews.url(previews.transcoded_path(clip))}}
 
     def ask(self, upload: Path, question: Question, progress: Progress) -> Iterator[Parts]:
