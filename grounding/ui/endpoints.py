@@ -1,11 +1,11 @@
 """The three public endpoints."""
 
 import asyncio
-import threading
 from collections.abc import Awaitable, Callable
 from typing import Any
 
 import gradio as gr
+from gradio.context import LocalContext
 
 from grounding.api import Grounder
 from grounding.data.rows import Row
@@ -21,42 +21,32 @@ DESCRIPTIONS: dict[Task, str] = {
 }
 
 
-class Endpoints:
-    def __init__(self, grounder: Grounder) -> None:
-        self.grounder = grounder
-        self.running: dict[threading.Event, str | None] = {}  # each call's signal to stop, and its session
-        for task, description in DESCRIPTIONS.items():
-            inputs = [gr.File(visible=False), gr.Textbox(visible=False), gr.Checkbox(visible=False)]
-            gr.Button(visible=False).click(
-                self._handler(task), inputs, gr.JSON(visible=False), api_name=task, api_description=description, **LONG
-            )
+def add_endpoints(grounder: Grounder) -> None:
+    for task, description in DESCRIPTIONS.items():
+        inputs = [gr.File(visible=False), gr.Textbox(visible=False), gr.Checkbox(visible=False)]
+        gr.Button(visible=False).click(
+            _handler(grounder, task), inputs, gr.JSON(visible=False), api_name=task, api_description=description, **LONG
+        )
 
-    async def leave(self, request: gr.Request) -> None:
-        for stop, session in self.running.items():
-            if session == request.session_hash:
-                stop.set()
 
-    def _handler(self, task: Task) -> Callable[..., Awaitable[dict[str, Any]]]:
-        # Asynchronous, because Gradio cancels a coroutine but would leave a thread running.
-        async def answer(request: gr.Request, media: str, sentence: str, explain: bool = False) -> dict[str, Any]:
-            stop = threading.Event()
-            self.running[stop] = request.session_hash
-            try:
-                return await asyncio.to_thread(self._answer, task, media, sentence, explain, stop)
-            finally:
-                stop.set()
-                del self.running[stop]
-
-        return answer
-
-    def _answer(self, task: Task, media: str, sentence: str, explain: bool, stop: threading.Event) -> dict[str, Any]:
-        def progress(fraction: float, doing: str) -> None:
-            if stop.is_set():
-                raise Abandoned
-
+def _handler(grounder: Grounder, task: Task) -> Callable[..., Awaitable[dict[str, Any]]]:
+    # Asynchronous, because Gradio's cancelling would wait for a plain function to return.
+    async def answer(media: str, sentence: str, explain: bool = False) -> dict[str, Any]:
         try:
-            return self.grounder.answer(task, Row("", uploaded(media), sentence or ""), explain, progress).to_dict()
+            row = Row("", uploaded(media), sentence or "")
+            return await asyncio.to_thread(lambda: grounder.answer(task, row, explain, _stop_if_unwanted).to_dict())
         except Abandoned:
             return {"error": "The call was stopped, because its client left."}
         except GroundingError as error:
             return {"error": str(error)}
+
+    return answer
+
+
+def _stop_if_unwanted(fraction: float, doing: str) -> None:
+    """Only Gradio's queue knows that the running call was cancelled, or that its connection has closed."""
+    page, call_id = LocalContext.blocks.get(), LocalContext.event_id.get()
+    assert page and call_id
+    call = page._queue.event_ids_to_events.get(call_id)
+    if not (call and call.alive):
+        raise Abandoned

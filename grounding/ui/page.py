@@ -8,7 +8,7 @@ from grounding.api import Grounder
 from grounding.errors import GroundingError
 from grounding.names import TASKS
 from grounding.ui import palette
-from grounding.ui.endpoints import Endpoints
+from grounding.ui.endpoints import add_endpoints
 from grounding.ui.storage import KEEP_S
 from grounding.ui.tab import Tab
 from grounding.ui.workbench import Workbench
@@ -42,5 +42,5 @@ def build_page(grounders: dict[str, Grounder]) -> gr.Blocks:
         with gr.Tab("Photo: where?"):
             page.unload(Tab(Workbench("region", grounders)).leave)
         gr.HTML(FOOTER, elem_id="footer")
-        page.unload(Endpoints(grounder).leave)
+        add_endpoints(grounder)
     return page.queue(max_size=MOST_WAITING, api_open=False)

@@ -1,9 +1,6 @@
 """The public endpoints, many visitors, and what the server keeps."""
 
-import os
-import subprocess
 import sys
-import threading
 import time
 import types
 import urllib.error
@@ -19,7 +16,6 @@ from PIL import Image
 from grounding.features.uploads import Clip
 from grounding.results import ObjectFrame
 from grounding.ui import zero_gpu
-from grounding.ui.endpoints import Endpoints
 from grounding.ui.overlays import box_at
 from grounding.ui.storage import Storage
 from grounding.ui.visits import Abandoned, Visits
@@ -61,38 +57,6 @@ def test_an_address_is_neither_downloaded_nor_relayed(app):
     with pytest.raises(urllib.error.HTTPError) as refusal:
         urllib.request.urlopen(f"{app}gradio_api/file={app}config")
     assert b"does not fetch" in refusal.value.read()
-
-
-@pytest.mark.parametrize("how", ["cancels", "leaves"])
-def test_a_call_stops_when_its_client(how):
-    started, stopped = threading.Event(), threading.Event()
-
-    def endless(task, row, explain, progress):
-        started.set()
-        try:
-            for _ in range(1200):
-                progress(0, "")
-                time.sleep(0.05)
-        except Abandoned:
-            stopped.set()
-            raise
-
-    with gr.Blocks(analytics_enabled=False) as page:
-        page.unload(Endpoints(types.SimpleNamespace(answer=endless)).leave)
-    _, address, _ = page.launch(server_name="127.0.0.1", prevent_thread_lock=True, quiet=True, ssr_mode=False)
-    script = f"""
-from gradio_client import Client, handle_file
-job = Client({address!r}).submit(handle_file({str(DOGS)!r}), "a dog", api_name="/moment")
-input(), job.cancel(), input()
-"""
-    with subprocess.Popen([sys.executable, "-c", script], stdin=subprocess.PIPE) as client:
-        try:
-            assert started.wait(60)
-            os.write(client.stdin.fileno(), b"\n") if how == "cancels" else client.kill()
-            assert stopped.wait(60)
-        finally:
-            client.kill()
-            page.close()
 
 
 def test_the_feature_cache_is_not_served(app, cache):

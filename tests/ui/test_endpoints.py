@@ -1,0 +1,88 @@
+"""Calls that nobody waits for any more."""
+
+import subprocess
+import sys
+import threading
+import types
+
+import gradio as gr
+import httpx
+import pytest
+from gradio_client import Client, handle_file
+from gradio_client.utils import Status
+
+from grounding.ui.endpoints import add_endpoints
+from grounding.ui.visits import Abandoned
+from tests.support import DOGS
+
+PATIENCE_S = 60
+
+
+class SlowGrounder:
+    """Works on a call until it is released or abandoned."""
+
+    def __init__(self):
+        self.started, self.abandoned, self.released = (threading.Event() for _ in range(3))
+
+    def answer(self, task, row, explain, progress):
+        self.started.set()
+        try:
+            while not self.released.wait(0.05):
+                progress(0, "")
+        except Abandoned:
+            self.abandoned.set()
+            raise
+        return types.SimpleNamespace(to_dict=lambda: {"sentence": row.sentence})
+
+
+@pytest.fixture
+def slow():
+    grounder = SlowGrounder()
+    with gr.Blocks(analytics_enabled=False) as page:
+        add_endpoints(grounder)
+    _, grounder.address, _ = page.launch(server_name="127.0.0.1", prevent_thread_lock=True, quiet=True, ssr_mode=False)
+    yield grounder
+    grounder.released.set()
+    page.close()
+
+
+def running_job(address, sentence="a dog"):
+    """Waits for the client to hear that its call has begun. Before that, it may have no id to cancel."""
+    job = Client(address, verbose=False).submit(handle_file(DOGS), sentence, api_name="/moment")
+    while job.status().code != Status.PROCESSING:
+        with pytest.raises(TimeoutError):
+            job.result(timeout=0.05)
+    return job
+
+
+def test_cancelling_stops_that_call_alone(slow):
+    cancelled, kept = running_job(slow.address), running_job(slow.address, "a cat")
+    cancelled.cancel()
+    assert slow.abandoned.wait(PATIENCE_S)
+    slow.released.set()
+    assert kept.result(PATIENCE_S) == {"sentence": "a cat"}
+
+
+def test_a_call_stops_when_its_clients_process_ends(slow):
+    script = f"""
+from gradio_client import Client, handle_file
+job = Client({slow.address!r}, verbose=False).submit(handle_file({str(DOGS)!r}), "a dog", api_name="/moment")
+while job.status().code.name != "PROCESSING" and not job.done():
+    pass
+print(flush=True), input()
+"""
+    with subprocess.Popen([sys.executable, "-c", script], stdin=subprocess.PIPE, stdout=subprocess.PIPE) as client:
+        client.stdout.readline()
+        client.kill()
+    assert slow.abandoned.wait(PATIENCE_S)
+
+
+def test_a_plain_http_call_stops_when_its_connection_closes(slow):
+    with httpx.Client(base_url=f"{slow.address}gradio_api", timeout=PATIENCE_S) as http:
+        [path] = http.post("upload", files={"files": DOGS.read_bytes()}).json()
+        media = {"path": path, "meta": {"_type": "gradio.FileData"}}
+        call = http.post("call/moment", json={"data": [media, "a dog", False]}).json()["event_id"]
+        with http.stream("GET", f"call/moment/{call}"):
+            assert slow.started.wait(PATIENCE_S)
+            assert not slow.abandoned.is_set()
+    assert slow.abandoned.wait(PATIENCE_S)
