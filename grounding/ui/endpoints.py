@@ -11,7 +11,7 @@ from grounding.api import Grounder
 from grounding.data.rows import Row
 from grounding.errors import GroundingError
 from grounding.names import Task
-from grounding.ui.tab import LONG, uploaded
+from grounding.ui.tab import CLIPS, PHOTOS, uploaded
 from grounding.ui.visits import Abandoned
 
 DESCRIPTIONS: dict[Task, str] = {
@@ -25,7 +25,12 @@ def add_endpoints(grounder: Grounder) -> None:
     for task, description in DESCRIPTIONS.items():
         inputs = [gr.File(visible=False), gr.Textbox(visible=False), gr.Checkbox(visible=False)]
         gr.Button(visible=False).click(
-            _handler(grounder, task), inputs, gr.JSON(visible=False), api_name=task, api_description=description, **LONG
+            _handler(grounder, task),
+            inputs,
+            gr.JSON(visible=False),
+            api_name=task,
+            api_description=description,
+            **(PHOTOS if task == "region" else CLIPS),
         )
 
 

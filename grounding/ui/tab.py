@@ -33,8 +33,9 @@ SCRIPTS = (
 UPLOAD_PARTS = ("media", "player")
 ANSWER_PARTS = ("answer", "explained", "objects", "reworded", "rival", "download", "notice")
 PARTS = UPLOAD_PARTS + ANSWER_PARTS
-# Long work shares two workers. Explanation controls have their own, so that they never wait behind an upload.
-LONG: dict[str, Any] = {"concurrency_id": "long", "concurrency_limit": 2}
+# Each kind of work has its own workers, so that a photo or an explanation control never waits behind a long clip.
+CLIPS: dict[str, Any] = {"concurrency_id": "clips", "concurrency_limit": 2}
+PHOTOS: dict[str, Any] = {"concurrency_id": "photos", "concurrency_limit": 2}
 SHORT: dict[str, Any] = {"concurrency_id": "short", "concurrency_limit": 2}
 TRANSCODING: dict[str, Any] = {"concurrency_id": "transcoding", "concurrency_limit": 2}
 AT_ONCE: dict[str, Any] = {"queue": False, "show_progress": "hidden", "api_visibility": "private"}
@@ -56,6 +57,7 @@ class Tab:
     def __init__(self, workbench: Workbench) -> None:
         self.workbench, self.visits = workbench, Visits()
         self.kind = kind = "clip" if workbench.task == "moment" else "photo"
+        self.workers = CLIPS if kind == "clip" else PHOTOS
         limit = f"up to {limits.MAX_DURATION_S // 3600} hour" if kind == "clip" else "any common format"
         with gr.Row(elem_classes="question"):
             self.file = gr.File(label=f"Your {kind} ({limit})", height=132, scale=2, elem_id=f"{kind}-file")
@@ -87,7 +89,7 @@ class Tab:
         self._wire_questions(asked)
         for button, example in examples.items():
             chosen = button.click(lambda e=example: (str(e.path), e.sentence), None, asked, **AT_ONCE)
-            chosen.then(self._note, asked, **AT_ONCE).then(self._ask, **self._shown_on_page(LONG))
+            chosen.then(self._note, asked, **AT_ONCE).then(self._ask, **self._shown_on_page(self.workers))
         self._wire_controls()
 
     def _shown_on_page(self, workers: dict[str, Any]) -> dict[str, Any]:
@@ -98,8 +100,8 @@ class Tab:
         questions = [self.file.upload, self.sentence.submit, self.find.click]
         # One listener, so that a sentence typed during the encoding waits for it and does not start it again.
         noted = gr.on(questions, self._note, asked, trigger_mode="always_last", **AT_ONCE)
-        noted.then(self._ask, **self._shown_on_page(LONG))
-        gr.on([self.stop.click, self.file.clear], self.leave, **AT_ONCE)
+        noted.then(self._ask, **self._shown_on_page(self.workers))
+        self.view.stop(self._stop, trigger_mode="always_last", **AT_ONCE)
         view = f"document.querySelector('#{self.kind}-view .workbench')"
         self.file.clear(None, js=f"() => {{ {view}.dispatchEvent(new Event('removed')) }}")
         self.stop.click(None, js=f"() => {{ {view}.dispatchEvent(new Event('stopped')) }}")
@@ -111,11 +113,15 @@ class Tab:
         if self.kind == "clip":
             view.play(self._control(bench.transcode), self.file, **self._shown_on_page(TRANSCODING) | unseen)
         view.select(self._control(bench.compare), self.file, **self._shown_on_page(SHORT))
-        view.submit(self._control(bench.box_nouns), self.file, **self._shown_on_page(LONG))
-        view.apply(self._control(bench.export), self.file, **self._shown_on_page(LONG))
+        view.submit(self._control(bench.box_nouns), self.file, **self._shown_on_page(self.workers))
+        view.apply(self._control(bench.export), self.file, **self._shown_on_page(self.workers))
 
     def leave(self, request: gr.Request) -> None:
         self.visits.end(request.session_hash)
+
+    def _stop(self, event: gr.EventData, request: gr.Request) -> None:
+        self.leave(request)
+        self.visits.of(request.session_hash).stopped_ms = float(event.made_ms)
 
     def _note(self, upload: str | None, sentence: str, event: gr.EventData, request: gr.Request) -> None:
         self.visits.of(request.session_hash).note(upload, None if event.target is self.file else sentence)
@@ -148,6 +154,9 @@ class Tab:
             except ValidationError:
                 raise gr.Error("The page sent a request that makes no sense. Reload it.") from None
             visit = self.visits.of(request.session_hash)
+            if question.made_ms < visit.stopped_ms:
+                yield self._update({})
+                return
             visit.upload = visit.upload or upload  # after Stop; but a request that waited must not oust a newer upload
             yield from self._run(action, upload, question, visit, bar)
 

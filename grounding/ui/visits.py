@@ -19,6 +19,7 @@ class Visit:
     sentence: str | None = None  # None until one is asked of this upload
     unanswered: bool = False
     shown: str | None = None  # the upload that is on the page
+    stopped_ms: float = 0  # when Stop was last pressed, by the page's clock
 
     def note(self, upload: str | None, sentence: str | None) -> None:
         self.upload, self.sentence, self.unanswered = upload, sentence, True

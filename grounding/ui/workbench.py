@@ -33,6 +33,7 @@ class Question:
     other_sentence: str | None = None
     other_checkpoint: str | None = None
     export: Literal["json", "figures", "moment", "annotated"] | None = None
+    made_ms: float = 0  # by the page's clock
 
 
 class Workbench:
@@ -45,7 +46,7 @@ class Workbench:
         return Clip(upload, self.grounder.encoders("moment"), on_frame=previews.keep_still)
 
     def _answer(
-        self, upload: Path, sentence: str, options: Explain, by: Grounder | None = None
+        self, upload: Path, sentence: str, options: Explain | bool, by: Grounder | None = None
     ) -> MomentResult | RegionResult:
         grounder = by or self.grounder
         return (grounder.moment if self.task == "moment" else grounder.region)(upload, sentence, explain=options)
@@ -120,9 +121,10 @@ class Workbench:
 
     def export(self, upload: Path, question: Question, progress: Progress) -> Iterator[Parts]:
         progress(0, "Writing the file")
-        result = self._answer(upload, question.sentence, question.explain)
+        explained = question.export in ("json", "figures")
+        result = self._answer(upload, question.sentence, explained and question.explain)
         objects = None if question.export == "moment" else self._objects(upload, question)
-        if question.export in ("json", "figures"):
+        if explained:
             path = (exports.write_json if question.export == "json" else exports.write_figures)(result, objects)
         elif isinstance(result, RegionResult):
             path = exports.write_photo(result)

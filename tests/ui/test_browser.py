@@ -2,14 +2,18 @@
 
 import json
 import re
+from contextlib import contextmanager
 
 import av
 import numpy as np
 import pytest
+from gradio_client import Client, handle_file
 from PIL import Image
 from playwright.sync_api import expect
 
+from grounding.ui.tab import CLIPS
 from tests.support import BOTTLE_AT_11_5, CLIP, DOGS, LEFT_DOG, RIGHT_DOG, SCENES, TABLE, overlap, write_video
+from tests.ui.calls import running_job
 
 BOTTLE = "a hand holds a black bottle"
 
@@ -72,6 +76,24 @@ def clip(page):
 @pytest.fixture
 def photo(page):
     return Tab(page, "photo").upload(DOGS).ask("the dog on the left")
+
+
+@pytest.fixture(scope="module")
+def hour(tmp_path_factory):
+    """Quick to upload, and minutes to encode."""
+    noise = np.random.default_rng(0).integers(0, 255, (7, 32, 32, 3), np.uint8)
+    return write_video(tmp_path_factory.mktemp("long") / "hour.mp4", [noise[n % 7] for n in range(3600)], 1)
+
+
+@contextmanager
+def busy_with(app, clip):
+    jobs = [running_job(app, clip) for _ in range(CLIPS["concurrency_limit"])]
+    try:
+        yield
+        assert not any(job.done() for job in jobs)
+    finally:
+        for job in jobs:
+            job.cancel()
 
 
 def test_a_clip_gives_its_moment_and_a_window_plays(clip):
@@ -181,9 +203,8 @@ def test_a_new_upload_clears_the_old_results(photo):
     expect(photo.view.locator(".panel")).to_have_count(0)
 
 
-def test_stop_also_withdraws_a_sentence_that_was_waiting(page, tmp_path):
-    noise = np.random.default_rng(0).integers(0, 255, (7, 32, 32, 3), np.uint8)
-    tab = Tab(page, "clip").upload(write_video(tmp_path / "hour.mp4", [noise[n % 7] for n in range(3600)], 1))
+def test_stop_also_withdraws_a_sentence_that_was_waiting(page, hour):
+    tab = Tab(page, "clip").upload(hour)
     status = page.locator("#clip-status")
     expect(status).to_contain_text("Watching the clip")
     with page.expect_response(re.compile("run/predict")):
@@ -193,6 +214,30 @@ def test_stop_also_withdraws_a_sentence_that_was_waiting(page, tmp_path):
     page.wait_for_timeout(3000)  # in which it would have started again
     assert "Watching the clip" not in status.inner_text()
     assert overlap(tab.upload(CLIP).ask(BOTTLE).moment(), SCENES["bottle"]) > 0.7
+
+
+def test_stop_withdraws_an_export_that_was_waiting(app, clip, hour):
+    clip.wait_for_nouns()
+    exports, downloads = clip.panel("exports"), []
+    clip.page.on("download", lambda download: downloads.append(download.suggested_filename))
+    with busy_with(app, hour):
+        with clip.page.expect_response(re.compile("queue/join")):
+            exports.get_by_role("button", name="JSON").click()
+        exports.get_by_role("button", name="Trimmed moment").click()  # the browser holds this one back
+        with clip.page.expect_response(re.compile("run/predict")):
+            clip.page.locator("#clip-stop").click()
+        expect(exports).not_to_contain_text("Writing")
+    clip.page.wait_for_timeout(3000)  # in which they would have been written
+    clip.download("Figures")
+    assert downloads == ["figures.png"]
+
+
+def test_a_photo_does_not_wait_for_clips(app, page, hour):
+    with busy_with(app, hour):
+        tab = Tab(page, "photo").upload(DOGS).ask("the dog on the left")
+        answer = Client(app, verbose=False).predict(handle_file(DOGS), "the dog on the right", api_name="/region")
+    assert overlap(tab.box(tab.view.locator(".stage .box.answer"), (1200, 900)), LEFT_DOG) > 0.6
+    assert overlap(answer["regions"][0]["box"], RIGHT_DOG) > 0.6
 
 
 def test_faults_get_a_message(page):

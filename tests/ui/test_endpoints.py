@@ -8,12 +8,11 @@ import types
 import gradio as gr
 import httpx
 import pytest
-from gradio_client import Client, handle_file
-from gradio_client.utils import Status
 
 from grounding.ui.endpoints import add_endpoints
 from grounding.ui.visits import Abandoned
 from tests.support import DOGS
+from tests.ui.calls import running_job
 
 PATIENCE_S = 60
 
@@ -46,17 +45,8 @@ def slow():
     page.close()
 
 
-def running_job(address, sentence="a dog"):
-    """Waits for the client to hear that its call has begun. Before that, it may have no id to cancel."""
-    job = Client(address, verbose=False).submit(handle_file(DOGS), sentence, api_name="/moment")
-    while job.status().code != Status.PROCESSING:
-        with pytest.raises(TimeoutError):
-            job.result(timeout=0.05)
-    return job
-
-
 def test_cancelling_stops_that_call_alone(slow):
-    cancelled, kept = running_job(slow.address), running_job(slow.address, "a cat")
+    cancelled, kept = running_job(slow.address, DOGS), running_job(slow.address, DOGS, "a cat")
     cancelled.cancel()
     assert slow.abandoned.wait(PATIENCE_S)
     slow.released.set()

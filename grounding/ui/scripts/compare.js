@@ -50,5 +50,5 @@ function exportsPanel({ stage, send }) {
   }
 
   const how = "Each file holds the answer as the controls above have set it.";
-  return { node: panel("exports", "Take it away", how, make("div.controls", {}, buttons), ready), download, notice: () => fill(ready) };
+  return { node: panel("exports", "Take it away", how, make("div.controls", {}, buttons), ready), download, interrupted: () => fill(ready) };
 }

@@ -9,10 +9,15 @@ element.after(root); // outside the element, which Gradio redraws whenever a pro
 let [media, stage, answer, panels] = [null, null, null, []];
 const lastSent = {};
 
+// The time lets the server tell whether a request that waited was made before Stop.
+function request(event, content) {
+  trigger(event, structuredClone({ ...content, made_ms: performance.now() }));
+}
+
 function showMedia(part) {
   if (part?.id === media?.id) return;
   media = part;
-  stage = media && createStage(media, root, () => trigger("play", { sentence: "" }));
+  stage = media && createStage(media, root, () => request("play", { sentence: "" }));
   fill(upper, stage?.node);
   showAnswer(null);
 }
@@ -25,7 +30,7 @@ function showAnswer(part) {
     const state = { question: { sentence: answer.sentence, explain: {} }, selected: 0, objects: null };
     const send = (event, extra = {}) => {
       fill(notice);
-      trigger(event, structuredClone({ ...state.question, ...extra }));
+      request(event, { ...state.question, ...extra });
     };
     const explainAgain = (change) => {
       Object.assign(state.question.explain, change);
@@ -43,11 +48,15 @@ function tell(name, part) {
   panels.forEach((each) => each[name]?.(part));
 }
 
+function interrupt() {
+  tell("interrupted");
+  stage?.player?.interrupt();
+}
+
 function showNotice(part) {
   fill(notice, part?.text);
   if (!part) return;
-  tell("notice");
-  stage?.player?.interrupt();
+  interrupt();
   notice.scrollIntoView({ block: "nearest" });
 }
 
@@ -67,9 +76,13 @@ function receive(name) {
 root.addEventListener("removed", () => {
   showMedia(null);
   showNotice(null);
+  request("stop");
 });
 
-root.addEventListener("stopped", () => stage?.player?.interrupt());
+root.addEventListener("stopped", () => {
+  interrupt();
+  request("stop");
+});
 
 const PARTS = ["media", "player", "answer", "explained", "objects", "reworded", "rival", "download", "notice"];
 watch(PARTS, () => PARTS.forEach(receive));
