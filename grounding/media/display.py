@@ -1,10 +1,14 @@
 """From a frame as it is stored to the picture that a player shows: turned, mirrored, and in ordinary colours."""
 
+from typing import Any
+
 import av
 import numpy as np
-from av.video.reformatter import Colorspace, VideoReformatter
+from av.video.reformatter import VideoReformatter
 
 from grounding.media import hdr
+
+H264_COLOURS: dict[str, Any] = {"format": "yuv420p", "dst_colorspace": "ITU709", "dst_color_range": "MPEG"}
 
 
 class Display:
@@ -34,9 +38,8 @@ class Display:
         """The same, ready for the H.264 encoder."""
         if self.transposed or self.hdr_curve or -1 in (self.x_step, self.y_step):
             return as_yuv(self.rgb(frame, size))
-        return self._scaler.reformat(frame, *size, "yuv420p", dst_colorspace=Colorspace.ITU709, dst_color_range="MPEG")
+        return self._scaler.reformat(frame, *size, **H264_COLOURS)
 
 
 def as_yuv(pixels: np.ndarray) -> av.VideoFrame:
-    frame = av.VideoFrame.from_ndarray(pixels, format="rgb24")
-    return frame.reformat(format="yuv420p", dst_colorspace="ITU709", dst_color_range="MPEG")
+    return av.VideoFrame.from_ndarray(pixels, format="rgb24").reformat(**H264_COLOURS)

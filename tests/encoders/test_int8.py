@@ -72,4 +72,4 @@ def test_the_real_encoders_agree_with_float32(grounder):
     ours, theirs = (each.photo(DOGS).boxes for each in (grounder, Grounder(exact=True)))
     for best in theirs.logits(query)[0].topk(2).indices:
         assert overlap(ours.boxes_xyxy[best].tolist(), theirs.boxes_xyxy[best].tolist()) > 0.97
-        assert float(ours.logits(query)[0, best]) == pytest.approx(float(theirs.logits(query)[0, best]), abs=0.3)
+        assert float(ours.logits(query)[0, best]) == pytest.approx(float(theirs.logits(query)[0, best]), abs=0.15)
