@@ -1,7 +1,7 @@
 """A photo file to upright 8-bit sRGB pixels, as a viewer shows it."""
 
 import io
-from contextlib import suppress
+from contextlib import closing, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -14,6 +14,7 @@ from grounding.errors import GroundingError
 from grounding.media.checks import check_file
 
 WORKING_SIDE = 1536  # twice the detector's input, so that crops of small boxes stay sharp
+HALVED_PAST_PIXELS = 70_000_000  # converting colours makes several copies, which would take gigabytes
 FORMATS = ("JPEG", "PNG", "WEBP", "HEIF", "AVIF", "TIFF", "BMP", "GIF", "JPEG2000", "PPM")
 SIDEWAYS_ORIENTATIONS = (5, 6, 7, 8)
 
@@ -43,7 +44,7 @@ def read_photo(path: Path, longest_side: int = WORKING_SIDE) -> Picture:
                 width, height = height, width
             ImageOps.exif_transpose(stored, in_place=True)
             size = (width, height) if drafted else stored.size
-            image = _to_srgb(stored)
+            image = _to_srgb(_halved(stored) if stored.width * stored.height > HALVED_PAST_PIXELS else stored)
             image.thumbnail((longest_side, longest_side), Image.Resampling.BICUBIC)
             return Picture(np.array(image), size)
     except UnidentifiedImageError:
@@ -53,6 +54,12 @@ def read_photo(path: Path, longest_side: int = WORKING_SIDE) -> Picture:
         ) from None
     except (OSError, SyntaxError, ValueError, EOFError):
         raise GroundingError("The photo is damaged or cut short. Copy or download it again.") from None
+
+
+def _halved(image: Image.Image) -> Image.Image:
+    """Closes the original. Only the nearest pixel can be taken in every mode, and without another copy."""
+    with closing(image):
+        return image.resize((-(-image.width // 2), -(-image.height // 2)), Image.Resampling.NEAREST)
 
 
 def _to_srgb(image: Image.Image) -> Image.Image:

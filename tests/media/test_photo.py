@@ -46,6 +46,17 @@ def test_a_large_sideways_photo_reports_its_full_upright_size(tmp_path):
     assert (picture.size, picture.pixels.shape) == ((4400, 3300), (1152, 1536, 3))
 
 
+def test_a_huge_photo_keeps_its_size_turn_and_transparency(tmp_path):
+    huge, exif = Image.new("P", (8000, 9000)), Image.Exif()
+    exif[0x0112] = 6
+    huge.putpalette([0, 0, 0, 200, 0, 0])
+    huge.paste(1, (0, 0, 8000, 4500))
+    huge.save(tmp_path / "a.png", transparency=0, exif=exif, compress_level=1)
+    picture = isolation.call(read_photo, tmp_path / "a.png")
+    assert (picture.size, picture.pixels.shape) == ((9000, 8000), (1365, 1536, 3))
+    assert picture.pixels[0, [760, 776]].tolist() == [[255, 255, 255], [200, 0, 0]]
+
+
 def test_sixteen_bit_grey_is_not_white(tmp_path):
     grey = np.asarray(PHOTO.convert("L"))
     Image.fromarray(grey.astype(np.uint16) * 257).save(tmp_path / "a.png")
