@@ -20,7 +20,7 @@ class Display:
         a, b, _, c, d = np.frombuffer(bytes(matrix), np.int32)[:5].tolist() if matrix else (1, 0, 0, 0, 1)
         self.transposed, self.mirrored = abs(b) > abs(a), a * d < b * c
         self.x_step, self.y_step = (-1 if entry < 0 else 1 for entry in ((c, b) if self.transposed else (a, d)))
-        self.hdr_curve = frame.color_trc if frame.color_trc in (hdr.PQ, hdr.HLG) else None
+        self.hdr_curve = frame.color_trc if frame.color_trc in hdr.CURVES else None
         self._scaler = VideoReformatter()
 
     def turned(self, size: tuple[int, int]) -> tuple[int, int]:

@@ -5,7 +5,7 @@ from functools import cache
 import numpy as np
 from PIL import Image, ImageFilter
 
-PQ, HLG = 16, 18  # FFmpeg's numbers for the two transfer curves
+CURVES = PQ, HLG = 16, 18  # FFmpeg's numbers for the two transfer curves
 WHITE_NITS = 203  # BT.2408's white, which is not the brightest that HDR can show
 KNEE = 0.7  # brighter light is squeezed into what is left
 BT2020_TO_BT709 = np.array([[1.6605, -0.5876, -0.0728], [-0.1246, 1.1329, -0.0083], [-0.0182, -0.1006, 1.1187]])

@@ -23,7 +23,7 @@ def _suits_decord(path: Path, index: video.FrameIndex) -> bool:
     """It seeks straight to the span, but misreads or refuses much that is not plain H.264 in MP4."""
     with video.opened(path) as (container, stream):
         plain = (video.format_of(container), stream.codec_context.name) == ("mov", "h264") and not index.open_groups
-        return plain and stream.codec_context.color_trc not in (hdr.PQ, hdr.HLG) and playable.can_be_repackaged(path)
+        return plain and stream.codec_context.color_trc not in hdr.CURVES and playable.can_be_repackaged(path)
 
 
 def _seek(path: Path, numbers: range, size: tuple[int, int]) -> Iterator[np.ndarray]:

@@ -11,7 +11,7 @@ import pytest
 
 from grounding.ui.endpoints import add_endpoints
 from grounding.ui.visits import Abandoned
-from tests.support import DOGS
+from tests.support import DOGS, ROOT
 from tests.ui.calls import running_job
 
 PATIENCE_S = 60
@@ -55,13 +55,13 @@ def test_cancelling_stops_that_call_alone(slow):
 
 def test_a_call_stops_when_its_clients_process_ends(slow):
     script = f"""
-from gradio_client import Client, handle_file
-job = Client({slow.address!r}, verbose=False).submit(handle_file({str(DOGS)!r}), "a dog", api_name="/moment")
-while job.status().code.name != "PROCESSING" and not job.done():
-    pass
+from tests.ui.calls import running_job
+job = running_job({slow.address!r}, {str(DOGS)!r})
 print(flush=True), input()
 """
-    with subprocess.Popen([sys.executable, "-c", script], stdin=subprocess.PIPE, stdout=subprocess.PIPE) as client:
+    with subprocess.Popen(
+        [sys.executable, "-c", script], stdin=subprocess.PIPE, stdout=subprocess.PIPE, cwd=ROOT
+    ) as client:
         client.stdout.readline()
         client.kill()
     assert slow.abandoned.wait(PATIENCE_S)
