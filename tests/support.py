@@ -39,7 +39,7 @@ def write_video(
         if tune:
             tune(stream)
         for tick, array in zip(ticks or range(len(frames)), frames, strict=True):
-            frame = av.VideoFrame.from_ndarray(np.ascontiguousarray(array), format="rgb24")
+            frame = av.VideoFrame.from_ndarray(np.ascontiguousarray(array), "rgba" if array.shape[2] > 3 else "rgb24")
             frame.pts, frame.time_base = tick, Fraction(1, rate)
             output.mux(stream.encode(frame))
         output.mux(stream.encode())

@@ -1,3 +1,4 @@
+import os
 from pathlib import Path
 
 from grounding import limits
@@ -6,7 +7,7 @@ from grounding.errors import GroundingError
 
 def check_file(path: Path) -> None:
     """Refuses what no decoder need look at."""
-    if not path.is_file():
+    if not os.path.isfile(path):  # Path.is_file raises for a name that is too long
         raise GroundingError(f"There is no file called {path}.")
     size = path.stat().st_size
     if size == 0:
@@ -16,3 +17,15 @@ def check_file(path: Path) -> None:
     with path.open("rb") as file:
         if file.read(64).lstrip().lower().startswith((b"<!doctype html", b"<html")):
             raise GroundingError("This is a web page saved under another name. Download the file itself.")
+
+
+def check_frame_size(width: int, height: int) -> None:
+    if width * height > limits.MAX_VIDEO_PIXELS:
+        raise GroundingError(f"The video is {width} x {height} pixels, and the limit is 8K. Use a smaller copy.")
+
+
+def check_length(frames: int, duration_s: float) -> None:
+    if duration_s > limits.MAX_DURATION_S:
+        raise GroundingError(f"The clip is longer than the limit of {limits.MAX_DURATION_S // 60} minutes. Trim it.")
+    if frames > limits.MAX_VIDEO_FRAMES:
+        raise GroundingError(f"The clip has more than {limits.MAX_VIDEO_FRAMES:,} frames. Trim it.")

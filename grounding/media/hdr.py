@@ -1,31 +1,61 @@
 """HDR pictures, which most phones now record, in the ordinary colours that the encoders know (ITU-R BT.2100)."""
 
 from functools import cache
+from typing import NamedTuple
 
 import numpy as np
 from PIL import Image, ImageFilter
 
-CURVES = PQ, HLG = 16, 18  # FFmpeg's numbers for the two transfer curves
+CURVES = PQ, HLG = 16, 18  # the two transfer curves
 WHITE_NITS = 203  # BT.2408's white, which is not the brightest that HDR can show
 KNEE = 0.7  # brighter light is squeezed into what is left
 BT2020_TO_BT709 = np.array([[1.6605, -0.5876, -0.0728], [-0.1246, 1.1329, -0.0083], [-0.0182, -0.1006, 1.1187]])
+P3_TO_BT709 = np.array([[1.2249, -0.2249, 0], [-0.0421, 1.0421, 0], [-0.0196, -0.0786, 1.0983]])
+OTHER_PRIMARIES = {1: np.eye(3), 12: P3_TO_BT709}
 GRID = 65
 
 
-def tone_mapped(pixels: np.ndarray, curve: int) -> np.ndarray:
-    """uint8 [height, width, 3], from and to."""
-    return np.array(Image.fromarray(pixels).filter(_table(curve)))
+class Signal(NamedTuple):
+    """A picture's tags, as numbered in ITU-T H.273."""
+
+    curve: int
+    primaries: int
+
+
+def tone_mapped(pixels: np.ndarray, signal: Signal) -> np.ndarray:
+    """A frame, uint8 [height, width, 3], for a television's gamma. Every frame of a clip gets the same curve."""
+    return np.array(Image.fromarray(pixels).filter(_video_table(signal)))
+
+
+def tone_mapped_photo(image: Image.Image, signal: Signal) -> Image.Image:
+    """To sRGB, squeezed only as far as its own highlights need."""
+    sample = np.asarray(image.resize((128, 128), Image.Resampling.NEAREST)).reshape(-1, 3) / 255
+    light = _squeezed(_light(_grid(), signal), max(1, np.percentile(_light(sample, signal).max(1), 99.5)))
+    coded = np.where(light < 0.0031308, 12.92 * light, 1.055 * light ** (1 / 2.4) - 0.055)
+    return image.filter(ImageFilter.Color3DLUT(GRID, coded.astype(np.float32)))
 
 
 @cache
-def _table(curve: int) -> ImageFilter.Color3DLUT:
+def _video_table(signal: Signal) -> ImageFilter.Color3DLUT:
     """FFmpeg can make such a table too, but takes seconds for each size of picture."""
-    coded = np.indices((GRID,) * 3).reshape(3, -1)[::-1].T / (GRID - 1)  # red varies fastest
-    nits = _pq_nits(coded) if curve == PQ else _hlg_nits(coded)
-    light = (nits @ BT2020_TO_BT709.T / WHITE_NITS).clip(min=0)
+    return ImageFilter.Color3DLUT(GRID, (_squeezed(_light(_grid(), signal), np.inf) ** (1 / 2.4)).astype(np.float32))
+
+
+def _grid() -> np.ndarray:
+    return np.indices((GRID,) * 3).reshape(3, -1)[::-1].T / (GRID - 1)  # red varies fastest
+
+
+def _light(coded: np.ndarray, signal: Signal) -> np.ndarray:
+    """[n, 3] in 0..1 to linear BT.709, in which white is 1."""
+    nits = _pq_nits(coded) if signal.curve == PQ else _hlg_nits(coded)
+    return (nits @ OTHER_PRIMARIES.get(signal.primaries, BT2020_TO_BT709).T / WHITE_NITS).clip(min=0)
+
+
+def _squeezed(light: np.ndarray, brightest: float) -> np.ndarray:
+    """Reinhard's curve above the knee, which takes `brightest` to 1 and keeps each hue."""
     peak = light.max(1, keepdims=True).clip(min=KNEE)
-    squeezed = KNEE + (1 - KNEE) * (peak - KNEE) / (peak + 1 - 2 * KNEE)
-    return ImageFilter.Color3DLUT(GRID, ((light * squeezed / peak) ** (1 / 2.4)).astype(np.float32))
+    over, most = (peak - KNEE) / (1 - KNEE), (brightest - KNEE) / (1 - KNEE)
+    return light / peak * (KNEE + (1 - KNEE) * over * (1 + over / most**2) / (1 + over)).clip(max=1)
 
 
 def _pq_nits(coded: np.ndarray) -> np.ndarray:

@@ -12,7 +12,9 @@ from av.container import OutputContainer
 
 from grounding.files import written_whole
 from grounding.media import video
-from grounding.media.display import Display
+from grounding.media.container import opened, packets
+from grounding.media.display import KNOWN_MATRICES, UNTAGGED, Display
+from grounding.media.index import ANIMATION, index_frames
 
 EXPORT_SIDE = 1280
 PLAYER_SIDE = 854
@@ -27,25 +29,27 @@ BROWSER_FORMATS = {
 
 def can_be_repackaged(source: Path) -> bool:
     """Whether the packets, put in an MP4 as they are, show the right picture at the right time in some browsers."""
-    index = video.index_frames(source)
-    with video.opened(source) as (container, stream):
+    index = index_frames(source)
+    if not index.skippable or index.hidden_frames:
+        return False
+    frame = video.first_frame(source)
+    with opened(source) as (container, stream):
         assert stream.time_base
-        display, decoder = Display(video.first_frame(source, container, stream)), stream.codec_context
-        kind, codec = video.format_of(container), decoder.codec.canonical_name
+        decoder = stream.codec_context
         return (
-            (kind == "mov" or (kind == "matroska" and not decoder.has_b_frames))  # Matroska keeps no decoding times
-            and decoder.pix_fmt in BROWSER_FORMATS.get(codec, ())
+            (index.container == "mov" or not decoder.has_b_frames)  # Matroska keeps no decoding times
+            and frame.format.name in BROWSER_FORMATS.get(decoder.codec.canonical_name, ())
+            and frame.colorspace in (UNTAGGED, *KNOWN_MATRICES)
             and (stream.sample_aspect_ratio or 1) == 1
-            and not display.mirrored
+            and not Display(frame).mirrored
             and abs(index.ticks[0] * stream.time_base) < 0.05
-            and not index.hidden_frames
             and all(s.codec_context and s.codec_context.name in ("aac", "opus") for s in container.streams.audio[:1])
         )
 
 
 def write_repackaged(source: Path, target: Path) -> Iterator[float]:
     """Copies the packets without decoding, and yields their times. Metadata, such as the place, is left behind."""
-    with video.opened(source) as (container, picture), written_whole(target) as partial, _mp4(partial) as output:
+    with opened(source) as (container, picture), written_whole(target) as partial, _mp4(partial) as output:
         kept = [picture, *container.streams.audio[:1]]
         copies = {stream.index: output.add_stream_from_template(stream, opaque=True) for stream in kept}
         if picture.codec_context.name == "hevc":
@@ -63,13 +67,13 @@ def write_repackaged(source: Path, target: Path) -> Iterator[float]:
 
 def write_transcoded(source: Path, target: Path) -> Iterator[float]:
     """Writes a copy that plays upright in every browser, with its clock starting at the first frame. Yields times."""
-    info, index = video.probe(source), video.index_frames(source)
+    info = video.probe(source)
     size = even_size(info.size, PLAYER_SIDE)
 
     def frames() -> Iterator[tuple[float, av.VideoFrame]]:
         display = None
-        for time_s, frame in _thinned(video.every_frame(source, index)):
-            display = display or Display(frame)
+        for time_s, frame in _thinned(video.every_frame(source)):
+            display = display or video.display_for(source, frame)
             yield time_s, display.yuv(frame, size)
 
     return _each_second(write_h264(frames(), size, (0, info.duration_s), target, sound_from=source))
@@ -115,8 +119,8 @@ def write_h264(
         picture.thread_type = "AUTO"
         sound = output.add_stream("aac", rate=SOUND_RATE, layout="stereo") if _has_sound(sound_from) else None
 
-        def mux_picture(packets: list[av.Packet]) -> None:
-            for packet in packets:
+        def mux_picture(encoded: list[av.Packet]) -> None:
+            for packet in encoded:
                 packet.duration = max(1, round((end_s - start_s) / TICK) - (packet.pts or 0))  # kept for the last only
                 output.mux(packet)
 
@@ -135,16 +139,19 @@ def write_h264(
 
 
 def _has_sound(path: Path) -> bool:
-    with video.opened(path) as (container, _):
+    if index_frames(path).container == ANIMATION:
+        return False
+    with opened(path) as (container, _):
         return any(stream.codec_context for stream in container.streams.audio[:1])
 
 
 def _sound_within(path: Path, start_s: float, end_s: float) -> Iterator[tuple[float, av.AudioFrame]]:
     """Times count from the first picture. Sound that stops decoding ends there; the picture goes on."""
-    with video.opened(path) as (container, picture), suppress(av.FFmpegError, ValueError):
+    with opened(path) as (container, picture), suppress(av.FFmpegError, ValueError):
         origin_s = float((picture.start_time or 0) * (picture.time_base or 0))
         resampler, written = av.AudioResampler("fltp", "stereo", SOUND_RATE), 0
-        for frame in container.decode(audio=0):
+        sound = container.streams.audio[0]
+        for frame in (frame for packet in packets(container, sound) for frame in _sound_in(packet)):
             time_s = (frame.time or 0) - origin_s
             if time_s >= end_s:
                 break
@@ -156,6 +163,12 @@ def _sound_within(path: Path, start_s: float, end_s: float) -> Iterator[tuple[fl
                     part.pts, part.time_base = written, Fraction(1, SOUND_RATE)
                     written += part.samples
                     yield time_s, part
+
+
+def _sound_in(packet: av.Packet) -> list[av.AudioFrame]:
+    with suppress(av.InvalidDataError):  # as at the seam of two joined parts
+        return [frame for frame in packet.decode() if isinstance(frame, av.AudioFrame)]
+    return []
 
 
 def _mp4(path: Path) -> OutputContainer:

@@ -6,12 +6,14 @@ from pathlib import Path
 
 import numpy as np
 
-from grounding.media import hdr, playable, video
+from grounding.media import display, hdr, playable, video
+from grounding.media.container import opened
+from grounding.media.index import FrameIndex, index_frames
 
 
 def frames_within(path: Path, span_s: tuple[float, float], size: tuple[int, int]) -> Iterator[tuple[float, np.ndarray]]:
     """Each frame that is on screen during the span, with its time: [height, width, 3]."""
-    index = video.index_frames(path)
+    index = index_frames(path)
     first = index.shown_at(span_s[0])
     numbers = range(first, max(first + 1, bisect_left(index.times_s, span_s[1] - 1e-3)))
     times_s = index.times_s[numbers.start : numbers.stop]
@@ -19,11 +21,14 @@ def frames_within(path: Path, span_s: tuple[float, float], size: tuple[int, int]
     return zip(times_s, frames, strict=True)
 
 
-def _suits_decord(path: Path, index: video.FrameIndex) -> bool:
+def _suits_decord(path: Path, index: FrameIndex) -> bool:
     """It seeks straight to the span, but misreads or refuses much that is not plain H.264 in MP4."""
-    with video.opened(path) as (container, stream):
-        plain = (video.format_of(container), stream.codec_context.name) == ("mov", "h264") and not index.open_groups
-        return plain and stream.codec_context.color_trc not in hdr.CURVES and playable.can_be_repackaged(path)
+    if index.container != "mov" or index.open_groups or not playable.can_be_repackaged(path):
+        return False
+    frame = video.first_frame(path)
+    plain_colours = display.matrix_of(frame) in (frame.colorspace, display.BT601) and frame.color_trc not in hdr.CURVES
+    with opened(path) as (container, stream):
+        return plain_colours and stream.codec_context.name == "h264" and len(container.streams.video) == 1
 
 
 def _seek(path: Path, numbers: range, size: tuple[int, int]) -> Iterator[np.ndarray]:

@@ -1,9 +1,10 @@
-"""Each kind of file shows a clock: a marked corner, and the frame's number in binary."""
+"""Each kind of file gives the same picture on the same clock."""
 
 from fractions import Fraction
 
 import av
 import numpy as np
+import pillow_heif
 import pytest
 from PIL import Image
 
@@ -11,17 +12,9 @@ from grounding import limits
 from grounding.errors import GroundingError
 from grounding.features.steps import similar_runs
 from grounding.media import hdr, isolation, playable, scrubbing, video
+from tests.media.clock import FRAMES, assert_shows
 from tests.support import DOGS, write_video
 
-
-def picture(tick):
-    pixels = np.full((64, 96, 3), 120, np.uint8)
-    pixels[32:] = np.repeat([30 + 190 * (tick >> bit & 1) for bit in range(6)], 16)[:, None]
-    pixels[:24, :24] = (255, 0, 0)
-    return pixels
-
-
-FRAMES = [picture(tick) for tick in range(40)]
 SPARSE = [0, 5, 6, 7, 17, 18, 33, 37, 38, 39]
 
 
@@ -42,17 +35,19 @@ def anamorphic(path):
     return write_video(path, [frame[:, ::2] for frame in FRAMES], tune=widen)
 
 
-def with_sound(path, codec="aac", picture=True):
+def with_sound(path, codec="aac", picture=True, frames=FRAMES):
     with av.open(str(path), "w") as output:
         sound = output.add_stream(codec, rate=48000, layout="mono")
         if picture:
             stream = output.add_stream("h264", rate=10)
             stream.width, stream.height = 96, 64
             output.mux(
-                [p for f in FRAMES for p in stream.encode(av.VideoFrame.from_ndarray(f, format="rgb24"))]
+                [p for f in frames for p in stream.encode(av.VideoFrame.from_ndarray(f, format="rgb24"))]
                 + stream.encode()
             )
-        tone = av.AudioFrame.from_ndarray(np.sin(np.arange(192000, dtype=np.float32) / 20)[None], "fltp", "mono")
+        tone = av.AudioFrame.from_ndarray(
+            np.sin(np.arange(4800 * len(frames), dtype=np.float32) / 20)[None], "fltp", "mono"
+        )
         tone.sample_rate, tone.pts = 48000, 0
         output.mux(sound.encode(tone) + sound.encode())
     return path
@@ -62,6 +57,47 @@ def saved(**how):
     return lambda path: write_video(path, FRAMES, **how)
 
 
+def joined(second_starts_at=0, first=None, **how):
+    """Two recordings, each with its own clock, end to end."""
+
+    def make(path):
+        parts = [write_video(path, FRAMES[:15], **{**how, **(first or {})}).read_bytes()]
+        parts.append(write_video(path, FRAMES[15:], ticks=range(second_starts_at, second_starts_at + 25), **how))
+        path.write_bytes(parts[0] + path.read_bytes())
+        return path
+
+    return make
+
+
+def after_a_preview(frames, scale, codec="h264", preview_codec="mjpeg"):
+    def make(path):
+        with av.open(str(path), "w") as output:
+            preview, main = output.add_stream(preview_codec, rate=10), output.add_stream(codec, rate=10)
+            preview.pix_fmt = "yuvj420p" if preview_codec == "mjpeg" else "yuv420p"
+            (preview.width, preview.height), (main.width, main.height) = (int(96 * scale), int(64 * scale)), (96, 64)
+            for stream, shown in ((preview, [FRAMES[9]] * frames), (main, FRAMES)):
+                for tick, pixels in enumerate(shown):
+                    frame = av.VideoFrame.from_ndarray(pixels, format="rgb24")
+                    frame.pts, frame.time_base = tick, Fraction(1, 10)
+                    output.mux(stream.encode(frame))
+                output.mux(stream.encode())
+        return path
+
+    return make
+
+
+def animated(path):
+    first, *rest = map(Image.fromarray, FRAMES)
+    first.save(path, save_all=True, append_images=rest, duration=100, quality=95)
+    return path
+
+
+def tagged(**tags):
+    return lambda stream: [setattr(stream.codec_context, name, value) for name, value in tags.items()]
+
+
+MPEG2 = {"codec": "mpeg2video", "options": {"qmin": "1", "qmax": "1", "bf": "2"}}
+REFRESH = "intra-refresh=1:keyint=8:scenecut=0:log-level=none"
 KINDS = {
     "plain.mp4": saved(),
     "closed-groups.mp4": saved(options={"g": "6"}),
@@ -85,6 +121,22 @@ KINDS = {
     "full-chroma.mkv": saved(pixels="yuv444p"),
     "sound-first.mp4": with_sound,
     "opus.mkv": lambda path: with_sound(path, "libopus"),
+    "restarts.ts": joined(),
+    "restarts-with-b-frames.ts": joined(first={"options": {"bf": "0"}}),
+    "restarts.mpg": joined(**MPEG2),
+    "restarts.vob": joined(**MPEG2),
+    "jumps.ts": joined(72_000),
+    "jumps.mpg": joined(300, **MPEG2),
+    "intra-refresh.mp4": saved(options={"x264-params": REFRESH, "bf": "0"}),
+    "intra-refresh.mkv": saved(options={"x264-params": REFRESH, "bf": "0"}),
+    "large-still-first.mp4": after_a_preview(1, 2),
+    "short-preview-first.mp4": after_a_preview(8, 2, preview_codec="h264"),
+    "small-preview-first.mp4": after_a_preview(40, 0.5, preview_codec="h264"),
+    "preview-first.mkv": after_a_preview(1, 2),
+    "preview-first.wmv": after_a_preview(1, 2, "wmv2"),
+    "animated.webp": animated,
+    "animated.avif": animated,
+    **{f"matrix-{tag}.mp4": saved(tune=tagged(colorspace=tag)) for tag in (8, 10, 14)},
 }
 NEED_TRANSCODING = (
     "fragmented",
@@ -96,13 +148,8 @@ NEED_TRANSCODING = (
     "anamorphic",
     "full",
     "opus",
+    *("restarts", "jumps", "intra", "preview", "animated", "matrix"),
 )
-
-
-def assert_shows(frames, ticks):
-    frames = list(frames)
-    assert [sum(2**bit for bit in range(6) if frame[48, 16 * bit + 8, 1] > 125) for frame in frames] == ticks
-    assert all(frame.shape == (64, 96, 3) and frame[8, 8, 0] > 200 > 60 > frame[8, 8, 1] for frame in frames)
 
 
 @pytest.mark.parametrize("name", KINDS)
@@ -141,10 +188,7 @@ def test_the_same_picture_on_the_same_clock(tmp_path, name):
 )
 def test_hdr_comes_out_in_ordinary_colours(tmp_path, curve, signals):
     """An 18% grey card and white at BT.2408's signal levels, and a brown."""
-
-    def tag(stream):
-        stream.codec_context.color_trc, stream.codec_context.color_primaries = curve, 9
-
+    tag = tagged(color_trc=curve, color_primaries=9, colorspace=6)
     stripes = np.tile(np.repeat(np.round(255 * np.array(signals)), 32, axis=0), (64, 1, 1)).astype(np.uint8)
     path, copy = write_video(tmp_path / "hdr.mp4", [stripes] * 3, options={"crf": "5"}, tune=tag), tmp_path / "copy.mp4"
     list(playable.write_transcoded(path, copy))
@@ -153,6 +197,69 @@ def test_hdr_comes_out_in_ordinary_colours(tmp_path, curve, signals):
         assert frame[32, 16::32].astype(int) == pytest.approx(
             np.array([(108,) * 3, (238,) * 3, (168, 112, 72)]), abs=10
         )
+
+
+def test_the_sound_of_joined_parts_follows_their_picture(tmp_path):
+    path = tmp_path / "a.ts"
+    path.write_bytes(b"".join(with_sound(path, frames=part).read_bytes() for part in (FRAMES[:20], FRAMES[20:])))
+    times_s = [time_s for time_s, _ in playable._sound_within(path, 2.5, 3.5)]
+    assert times_s == sorted(times_s)
+    assert (times_s[0], times_s[-1]) == pytest.approx((2.5, 3.5), abs=0.05)
+
+
+@pytest.mark.parametrize(
+    ("name", "flags"),
+    [("a.mp4", "frag_keyframe+empty_moov"), ("a.mp4", "frag_keyframe"), ("a.mkv", None), ("a.ts", None)],
+)
+def test_a_recording_that_was_cut_off_plays_as_far_as_it_got(tmp_path, name, flags):
+    how = {"options": {"g": "5", "crf": "1"}, "container": ("mp4", {"movflags": flags}) if flags else None}
+    whole = write_video(tmp_path / name, FRAMES, **how).read_bytes()
+    for length in range(len(whole) * 3 // 4, len(whole), 41):
+        (path := tmp_path / f"{length}-{name}").write_bytes(whole[:length])
+        info = video.probe(path)
+        assert 2 < info.duration_s <= 4.01
+        early, _ = video.frames_at(path, [1.75, info.duration_s], info.size)
+        assert_shows([early], [17])
+
+
+@pytest.mark.parametrize(
+    ("size", "matrix", "tag"),
+    [((1280, 720), "ITU709", 2), ((720, 1280), "ITU709", 2), ((640, 480), "ITU601", 2), ((1280, 720), "ITU601", 6)],
+)
+def test_colours_with_no_tag_are_read_as_players_read_them(tmp_path, size, matrix, tag):
+    green, path, copy = (40, 190, 60), tmp_path / "a.mp4", tmp_path / "copy.mp4"
+    frame = av.VideoFrame.from_image(Image.new("RGB", size, green)).reformat(format="yuv420p", dst_colorspace=matrix)
+    frame.colorspace = tag
+    with av.open(str(path), "w") as output:
+        stream = output.add_stream("h264", rate=10, width=size[0], height=size[1])
+        stream.codec_context.colorspace = tag
+        output.mux(stream.encode(frame) + stream.encode())
+    list(playable.write_transcoded(path, copy))
+    [(_, exported)] = isolation.stream(scrubbing.frames_within, path, (0, 0.1), (64, 64))
+    for pixels in (*video.frames_at(path, [0], (64, 64)), *video.frames_at(copy, [0], (64, 64)), exported):
+        assert pixels[9, 9].tolist() == pytest.approx(green, abs=7)  # the other matrix is off by over 20
+
+
+@pytest.mark.parametrize("level", [0, 255])
+@pytest.mark.parametrize("name", ["a.apng", "a.gif", "a.webp", "a.avif", "a.webm", "a.mov"])
+def test_a_sticker_stands_out_from_its_backdrop(tmp_path, name, level):
+    frames, path, copy = (
+        np.full((3, 64, 64, 4), (level, level, level, 0), np.uint8),
+        tmp_path / name,
+        tmp_path / "c.mp4",
+    )
+    frames[1, 16:48, 16:48, 3] = frames[2, 8:48, 8:48, 3] = 255
+    if name in ("a.webm", "a.mov"):
+        codec, pixels = ("libvpx-vp9", "yuva420p") if name == "a.webm" else ("qtrle", "argb")
+        write_video(path, frames, codec=codec, pixels=pixels)
+    else:
+        first, *rest = map(Image.fromarray, frames)
+        first.save(path, save_all=True, append_images=rest, duration=100, disposal=2 if name == "a.gif" else 0)
+    assert not playable.can_be_repackaged(path)
+    list(playable.write_transcoded(path, copy))
+    for source in (path, copy):
+        [shown] = video.frames_at(source, [0.15], (64, 64))
+        assert shown[[32, 2], 32, 1].tolist() == pytest.approx([level, 255 - level], abs=10)
 
 
 def test_a_file_that_is_written_again_is_read_again(tmp_path):
@@ -180,6 +287,9 @@ def cut_short(path, **how):
         (lambda path: path.write_text("<html>404</html>"), "web page"),
         (lambda path: path.write_text("ffconcat version 1.0\nfile other.mp4\n"), "not a video"),
         (lambda path: path.write_bytes(DOGS.read_bytes()), "photo, not a clip"),
+        (lambda path: pillow_heif.from_pillow(Image.open(DOGS).reduce(8)).save(path), "photo, not a clip"),
+        (lambda path: Image.fromarray(FRAMES[0]).save(path, "AVIF"), "photo, not a clip"),
+        (lambda path: Image.fromarray(FRAMES[0]).save(path, "WEBP"), "photo, not a clip"),
         (lambda path: with_sound(path, picture=False), "no picture"),
         (cut_short, "cut short"),
         (lambda path: cut_short(path, container=("mp4", {"movflags": "faststart"})), "cut short"),

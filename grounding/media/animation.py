@@ -1,0 +1,42 @@
+"""Animated WebP and AVIF, through Pillow: FFmpeg cannot read the first, and drops the second's transparency."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+
+import av
+import numpy as np
+from PIL import Image, ImageSequence
+
+from grounding.errors import GroundingError
+from grounding.media.checks import check_frame_size, check_length
+
+FORMATS = ("WEBP", "AVIF")
+SHORTEST_MS, USUAL_MS = 10, 100  # browsers show a frame that asks for no more than the first for the second
+
+
+def is_animation(path: Path) -> bool:
+    with suppress(OSError, Image.DecompressionBombError), Image.open(path, formats=FORMATS) as image:
+        return getattr(image, "is_animated", False)
+    return False
+
+
+def lengths_ms(path: Path) -> Iterator[int]:
+    """How long each frame is shown."""
+    return (ms if (ms := image.info["duration"]) > SHORTEST_MS else USUAL_MS for image in _images(path))
+
+
+def frames(path: Path) -> Iterator[av.VideoFrame]:
+    return (av.VideoFrame.from_ndarray(np.asarray(image.convert("RGBA")), "rgba") for image in _images(path))
+
+
+def _images(path: Path) -> Iterator[Image.Image]:
+    try:
+        with Image.open(path, formats=FORMATS) as animation:
+            check_frame_size(*animation.size)
+            check_length(getattr(animation, "n_frames", 1), 0)
+            for image in ImageSequence.Iterator(animation):
+                image.load()
+                yield image
+    except (OSError, SyntaxError, ValueError, RuntimeError):
+        raise GroundingError("The animation is damaged or cut short. Copy or download it again.") from None

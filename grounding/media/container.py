@@ -1,0 +1,127 @@
+"""Opening a video file: which track is the picture, and its packets on one steady clock."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
+from functools import partial
+from pathlib import Path
+from typing import cast
+
+import av
+from av.container import Flags, InputContainer
+from av.stream import Disposition, Stream
+from av.video.stream import VideoStream
+from PIL import Image
+
+from grounding import limits
+from grounding.errors import GroundingError
+from grounding.files import once_per_version
+from grounding.media.checks import check_frame_size
+
+# Playlists (HLS, concat) are left out on purpose: they would make FFmpeg open other files.
+CONTAINERS = "mov,matroska,avi,mpegts,mpeg,mpegvideo,flv,asf,ogg,gif,apng,mxf,dv,h264,hevc,mp3,wav,flac,aac"
+JOINABLE = ("mpegts", "mpeg", "flv", "ogg")  # parts of these are joined byte by byte, each with its own clock
+UNTIMED = ("avi", "h264", "hevc", "mpeg", "mpegvideo")  # they do not say when every frame is shown
+LONGEST_GAP_S = 10  # as in FFmpeg's own tools: a longer step of such a clock is a jump, not a held frame
+PHOTO_BRANDS = (b"heic", b"heix", b"mif1", b"avif", b"crx ")
+PHOTO = "This is a photo, not a clip. Use it as a photo."
+
+
+def open_media(path: Path) -> InputContainer:
+    options = {"format_whitelist": CONTAINERS, "protocol_whitelist": "file"}
+    attempt = partial(av.open, str(path.resolve()), "r", metadata_errors="ignore")
+    try:
+        return attempt(container_options=options)
+    except av.InvalidDataError:  # a recording that ends inside a fragment's header opens only from front to back
+        return attempt(container_options={**options, "fflags": "+ignidx"})
+
+
+@contextmanager
+def opened(path: Path) -> Iterator[tuple[InputContainer, VideoStream]]:
+    try:
+        with open_media(path) as container:
+            tracks = _picture_tracks(container)
+            if not tracks:
+                raise GroundingError("The file has sound but no picture. Use a video.")
+            stream = tracks[_main_track(path) if len(tracks) > 1 else 0]
+            if stream.codec_context is None:
+                raise GroundingError("The video's codec is not supported. Save it again as H.264 in MP4.")
+            check_frame_size(stream.codec_context.width, stream.codec_context.height)
+            stream.codec_context.options = {"max_pixels": str(2 * limits.MAX_VIDEO_PIXELS)}
+            stream.thread_type = "AUTO"
+            yield container, stream
+    except av.FFmpegError:
+        raise why_unreadable(path) from None
+
+
+def format_of(container: InputContainer) -> str:
+    return container.format.name.split(",")[0]
+
+
+def _picture_tracks(container: InputContainer) -> list[VideoStream]:
+    cover = Disposition.attached_pic | Disposition.timed_thumbnails
+    return [stream for stream in container.streams.video if not stream.disposition & cover]
+
+
+@once_per_version(16)
+def _main_track(path: Path) -> int:
+    """The largest of the tracks that play through the clip. A still or a preview is short, sparse or small."""
+    with open_media(path) as container:
+        tracks, times_s = _picture_tracks(container), defaultdict(list)
+        for packet in _demuxed(container, tracks):
+            times_s[packet.stream.index].append(float((packet.pts or packet.dts or 0) * packet.time_base))
+        counts = [len(times_s[track.index]) for track in tracks]
+        spans_s = [max(times_s[t.index], default=0) - min(times_s[t.index], default=0) for t in tracks]
+
+        def rank(n: int) -> tuple[bool, bool, int, bool]:
+            decoder, preferred = tracks[n].codec_context, bool(tracks[n].disposition & Disposition.default)
+            pixels = decoder.width * decoder.height if decoder else 0
+            return 20 * counts[n] >= max(counts), 2 * spans_s[n] >= max(spans_s), pixels, preferred
+
+        return max(range(len(tracks)), key=rank)
+
+
+def packets(container: InputContainer, stream: Stream) -> Iterator[av.Packet]:
+    """One track's packets. Where the clock restarts or jumps, they go on from the packet before, as in a player."""
+    assert stream.time_base
+    joinable, longest_gap = format_of(container) in JOINABLE, LONGEST_GAP_S / stream.time_base
+    shift, last_dts, last_pts, step = 0, None, 0, 1
+    for packet in _demuxed(container, stream):
+        if joinable and packet.dts is not None:
+            dts, pts = packet.dts, packet.dts if packet.pts is None else packet.pts
+            if last_dts is not None and not -step <= dts + shift - last_dts <= longest_gap:
+                shift = step + (last_dts - dts if format_of(container) in UNTIMED else last_pts - pts)
+            last_dts, last_pts = dts + shift, pts + shift if last_dts is None else max(last_pts, pts + shift)
+            step = packet.duration or step
+        if shift:
+            packet.dts, packet.pts = (None if stamp is None else stamp + shift for stamp in (packet.dts, packet.pts))
+        yield packet
+
+
+def _demuxed(container: InputContainer, tracks: Stream | Sequence[Stream]) -> Iterator[av.Packet]:
+    try:
+        yield from (packet for packet in container.demux(tracks) if packet.size)
+    except av.InvalidDataError:
+        if not container.flags & cast(int, Flags.ign_idx.value):  # otherwise this is the end that `open_media` ran into
+            raise
+
+
+def is_branded_a_photo(path: Path) -> bool:
+    """HEIC and AVIF photos are MP4 files inside, which FFmpeg opens as clips of one frame."""
+    return _head(path)[8:] in PHOTO_BRANDS
+
+
+def why_unreadable(path: Path) -> GroundingError:
+    with suppress(OSError, Image.DecompressionBombError), Image.open(path) as image:
+        if image.format != "MPEG":  # which Pillow recognises and cannot read
+            return GroundingError(PHOTO)
+    if is_branded_a_photo(path):
+        return GroundingError(PHOTO)
+    if _head(path)[4:8] == b"ftyp" or _head(path).startswith((b"\x1aE\xdf\xa3", b"RIFF")):
+        return GroundingError("The video is damaged or cut short. Copy or download it again.")
+    return GroundingError("This is not a video in a known format, such as MP4, MOV, WebM, MKV, AVI or GIF.")
+
+
+def _head(path: Path) -> bytes:
+    with path.open("rb") as file:
+        return file.read(12)

@@ -1,0 +1,113 @@
+"""When each frame of a clip is shown. Headers can lie, so the packets themselves are counted."""
+
+from bisect import bisect_right
+from dataclasses import dataclass
+from pathlib import Path
+
+import av
+from av.video.stream import VideoStream
+
+from grounding.files import once_per_version
+from grounding.media import animation
+from grounding.media.checks import check_length
+from grounding.media.container import UNTIMED, format_of, is_branded_a_photo, opened, packets, why_unreadable
+
+ANIMATION = "animation"
+INDEXED = ("mov", "matroska")  # their packets can be skipped up to a key frame
+
+
+@dataclass(frozen=True)
+class FrameIndex:
+    """Ticks are in the stream's time base, ascending."""
+
+    container: str
+    ticks: list[int]
+    key_ticks: list[int]
+    times_s: list[float]  # from the first frame
+    duration_s: float
+    hidden_frames: bool = False  # some packets are never shown, as after trimming on a phone
+    open_groups: bool = False  # some are shown before the key frame that they follow
+    partial_keys: bool = False  # some key frames only begin to refresh the picture, as a streaming camera's do
+
+    @property
+    def timed(self) -> bool:
+        return self.container not in (*UNTIMED, ANIMATION)
+
+    @property
+    def skippable(self) -> bool:
+        return self.container in INDEXED and not self.partial_keys
+
+    def shown_at(self, time_s: float) -> int:
+        return max(0, bisect_right(self.times_s, time_s + 1e-4) - 1)
+
+
+@once_per_version(2)  # an hour's packets take seconds to read
+def index_frames(path: Path) -> FrameIndex:
+    """Stops as soon as a limit is passed."""
+    return _index_animation(path) if animation.is_animation(path) else _index_packets(path)
+
+
+def _index_animation(path: Path) -> FrameIndex:
+    ticks = [0]
+    for length_ms in animation.lengths_ms(path):
+        ticks.append(ticks[-1] + length_ms)
+        check_length(len(ticks) - 1, ticks[-1] / 1000)
+    *times_s, duration_s = (tick / 1000 for tick in ticks)
+    return FrameIndex(ANIMATION, ticks[:-1], [0], times_s, duration_s)
+
+
+def _index_packets(path: Path) -> FrameIndex:
+    with opened(path) as (container, stream):
+        assert stream.time_base
+        kind, tick_s = format_of(container), float(stream.time_base)
+        if kind == "mov" and _is_unfinished_download(path, stream):
+            raise why_unreadable(path)
+        usual_ticks = max(1, round(1 / tick_s / float(stream.guessed_rate or 25)))
+        lengths: dict[int, int] = {}
+        key_ticks: list[int] = []
+        tick, cut_off, hidden_frames, open_groups, partial_keys = -usual_ticks, False, False, False, False
+        for packet in packets(container, stream):
+            stamp = packet.dts if kind in UNTIMED else packet.pts
+            tick, cut_off = tick + usual_ticks if stamp is None else stamp, packet.is_corrupt
+            if packet.is_keyframe:
+                key_ticks.append(tick)
+                partial_keys = partial_keys or (kind in INDEXED and not _stands_alone(packet, stream))
+            if key_ticks and tick >= key_ticks[0] and not packet.is_discard:
+                lengths[tick] = packet.duration or usual_ticks
+                check_length(len(lengths), (tick - next(iter(lengths))) * tick_s)
+                open_groups = open_groups or tick < key_ticks[-1]
+            else:
+                hidden_frames = True
+    if cut_off:  # a recorder was stopped in the middle of its last frame
+        lengths.pop(tick, None)
+    if not lengths or (len(lengths) == 1 and is_branded_a_photo(path)):
+        raise why_unreadable(path)
+    ticks = sorted(lengths)
+    duration_s = (ticks[-1] + lengths[ticks[-1]] - ticks[0]) * tick_s
+    check_length(len(ticks), duration_s)
+    times_s = [(tick - ticks[0]) * tick_s for tick in ticks]
+    return FrameIndex(
+        kind, ticks, sorted(key_ticks), times_s, duration_s, hidden_frames or cut_off, open_groups, partial_keys
+    )
+
+
+def _is_unfinished_download(path: Path, stream: VideoStream) -> bool:
+    """The header of a finished MP4 lists every frame. One that was still being recorded lists only its first ones."""
+    listed = min(stream.frames, len(stream.index_entries))
+    last = stream.index_entries[listed - 1] if listed else None
+    return last is not None and last.pos + last.size > path.stat().st_size
+
+
+def _stands_alone(key: av.Packet, stream: VideoStream) -> bool:
+    """Whether a key frame is a whole picture. In H.264 and HEVC the header of its first slice says so."""
+    codec, data, at = stream.codec_context.name, memoryview(key), 0
+    if codec not in ("h264", "hevc"):
+        return True
+    while at + 6 <= len(data):  # each unit follows its length
+        header, following = data[at + 4 : at + 6]
+        if codec == "hevc" and header >> 1 < 32:
+            return header >> 1 >= 16  # a random access picture
+        if codec == "h264" and header & 31 in (1, 5):
+            return header & 31 == 5 or following == 0x88 or following >> 4 == 0b1011  # IDR, or slice type 7 or 2: I
+        at += 4 + int.from_bytes(data[at : at + 4])
+    return False
