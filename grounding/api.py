@@ -7,14 +7,14 @@ from pathlib import Path
 from typing import Any
 
 from grounding import limits, tracking
+from grounding.arguments import as_path, as_phrases, as_seconds, as_segment, as_sentence
 from grounding.data.rows import Row, Span
 from grounding.encoders.cache import default_folder
 from grounding.encoders.frozen import Encoders
 from grounding.encoders.phrases import noun_phrases
 from grounding.encoders.runtime import Runtime
-from grounding.encoders.words import words_of
 from grounding.errors import GroundingError
-from grounding.explain import Explain, explain
+from grounding.explain import Explain, checked_options, explain
 from grounding.features.sources import EncodedSource, Source
 from grounding.features.uploads import Clip, Photo
 from grounding.files import bundled
@@ -47,7 +47,7 @@ class Grounder:
     ) -> None:
         self.exact, self.cache, self.stored = exact, Path(cache or default_folder()), stored
         folder = Path(checkpoints or bundled("checkpoints"))
-        own = [task for task in TASKS if checkpoint.path_in(folder, task).exists()]
+        self.own_tasks = own = [task for task in TASKS if os.path.exists(checkpoint.path_in(folder, task))]
         if not own:
             names = ", ".join(checkpoint.path_in(folder, task).name for task in TASKS)
             raise GroundingError(f"There is no checkpoint in {folder}. Give a folder with one of {names}.")
@@ -82,13 +82,13 @@ class Grounder:
 
     def clip(self, path: PathLike, progress: Progress = silent) -> Clip:
         """Encodes a clip, for any number of questions."""
-        clip = Clip(Path(path), self.encoders("moment"))
+        clip = Clip(as_path(path), self.encoders("moment"))
         clip.steps(progress)
         return clip
 
     def photo(self, path: PathLike) -> Photo:
         """Encodes a photo, for any number of questions."""
-        return Photo(Path(path), self.encoders("region"))
+        return Photo(as_path(path), self.encoders("region"))
 
     def moment(
         self,
@@ -101,6 +101,7 @@ class Grounder:
     ) -> MomentResult:
         """When the sentence applies, within `segment` if that is given."""
         network, source, path = self.networks["moment"], self.source("moment"), _path(clip)
+        sentence, segment, options = as_sentence(sentence), as_segment(segment), checked_options(explain)
         [encoded_sentence] = source.sentences([sentence])
         opened = source.clip(path)
         segment = segment and tracking.checked_segment(segment, opened.duration_s)
@@ -110,18 +111,18 @@ class Grounder:
         )
         moments = [Moment(start, end, score) for (start, end), score in ranking.best()]
         return MomentResult(
-            sentence=sentence, media=path, moments=moments, duration=opened.duration_s, **_verdict(ranking, explain)
+            sentence=sentence, media=path, moments=moments, duration=opened.duration_s, **_verdict(ranking, options)
         )
 
     def region(self, photo: Photo | PathLike, sentence: str, *, explain: Explain | bool = False) -> RegionResult:
         """Which box of the photo the sentence refers to."""
         network, source, path = self.networks["region"], self.source("region"), _path(photo)
-        words_of(sentence)  # a bad sentence is refused before the long work
+        sentence, options = as_sentence(sentence), checked_options(explain)
         opened = photo if isinstance(photo, Photo) and self._shares_detector(photo, "region") else source.photo(path)
         ranking = rank(network, region_pair(opened, sentence, source, network.config), opened.size)
         regions = [Region((x1, y1, x2, y2), score) for (x1, y1, x2, y2), score in ranking.best()]
         return RegionResult(
-            sentence=sentence, media=path, regions=regions, size=opened.size, **_verdict(ranking, explain)
+            sentence=sentence, media=path, regions=regions, size=opened.size, **_verdict(ranking, options)
         )
 
     def objects(
@@ -154,7 +155,8 @@ class Grounder:
     ) -> Iterator[ObjectsResult]:
         """`objects`, answered again as each frame is ready. The last result is the whole answer."""
         network, source, path = self.networks["objects"], self.source("objects"), _path(clip)
-        asked = frame_mil.encode_phrases(phrases_to_ground(sentence, phrases), sentence, source)
+        sentence, segment, times = as_sentence(sentence), as_segment(segment), as_seconds(times, "times")
+        asked = frame_mil.encode_phrases(phrases_to_ground(sentence, as_phrases(phrases)), sentence, source)
         opened = clip if isinstance(clip, Clip) and self._shares_detector(clip, "objects") else source.clip(path)
         times_s = (
             sorted(times) if times else tracking.sampled_times(tracking.checked_segment(segment, opened.duration_s))
@@ -162,7 +164,7 @@ class Grounder:
         if times_s[0] < 0 or times_s[-1] > opened.duration_s + 1:
             raise GroundingError(f"The times must lie within the clip, which lasts {opened.duration_s:g} s.")
         frames: list[list[frame_mil.Bag]] = [[] for _ in asked]
-        for done, boxes in enumerate(opened.boxes_at(times_s), 1):
+        for done, boxes in enumerate(opened.boxes_at(times_s, progress), 1):
             progress(done / len(times_s), "Finding the nouns")
             for phrase, bags in zip(asked, frames, strict=True):
                 bags.append(frame_mil.shortlist(boxes, phrase))
@@ -194,7 +196,6 @@ class Grounder:
 
 def phrases_to_ground(sentence: str, given: Sequence[str] | None = None) -> list[str]:
     """The given phrases; else the sentence's nouns; else the whole sentence."""
-    words_of(sentence)
     phrases = list(dict.fromkeys(given or noun_phrases(sentence) or [sentence]))
     if len(phrases) > limits.MAX_PHRASES:
         raise GroundingError(
@@ -204,11 +205,10 @@ def phrases_to_ground(sentence: str, given: Sequence[str] | None = None) -> list
 
 
 def _path(media: Clip | Photo | PathLike) -> Path:
-    return media.path if isinstance(media, Clip | Photo) else Path(media)
+    return media.path if isinstance(media, Clip | Photo) else as_path(media)
 
 
-def _verdict(ranking: Ranking, wanted: Explain | bool) -> dict[str, Any]:
-    options = Explain() if wanted is True else wanted
+def _verdict(ranking: Ranking, options: Explain | None) -> dict[str, Any]:
     return {
         "found": ranking.confidence >= PRESENT_FROM,
         "confidence": ranking.confidence,

@@ -30,7 +30,9 @@ def add_model_options(parser: argparse.ArgumentParser) -> None:
 
 
 def add_data_options(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--media", type=Path, metavar="DIR", help="where a public set's videos or images are")
+    parser.add_argument(
+        "--media", type=Path, metavar="DIR", help="where the videos or images are, if not beside their list"
+    )
     parser.add_argument("--features", type=Path, metavar="DIR", help="pre-extracted features, one .npz for each file")
     parser.add_argument("--glove", type=Path, metavar="FILE", help="word vectors, to go with --features")
 

@@ -7,6 +7,7 @@ from typing import Any, get_args
 import torch
 from torch import Tensor
 
+from grounding.arguments import as_integer, as_integers
 from grounding.counterfactual.critical import ProposalSets, choose_sets, contributions, inessential_beside
 from grounding.counterfactual.strategies import transform
 from grounding.errors import GroundingError
@@ -35,10 +36,11 @@ class Explain:
 def explain(ranking: Ranking, options: Explain) -> Explanation:
     network, encoded = ranking.network, ranking.encoded
     order = ranking.scores.logits[0].argsort(descending=True, stable=True)
-    _check(options, len(order))
-    generator = torch.Generator().manual_seed(options.seed)
+    if not all(0 <= number < len(order) for number in options.damage):
+        raise GroundingError(f"The proposals to damage must be numbered 0 to {len(order) - 1}.")
+    generator = torch.Generator().manual_seed(options.seed % 2**64)
     contribution = contributions(network, encoded, options.method)
-    size = options.set_size or max(1, min(PAPER_SET_SIZES[network.config.task], len(order) // 3))
+    size = min(options.set_size or 0, len(order)) or max(1, min(PAPER_SET_SIZES[network.config.task], len(order) // 3))
     sets = damaged = choose_sets(contribution, encoded.mask, size, generator)
     if options.damage:
         picked = torch.zeros_like(encoded.mask).index_fill(1, order[list(options.damage)], True)
@@ -55,13 +57,15 @@ def explain(ranking: Ranking, options: Explain) -> Explanation:
     )
 
 
-def _check(options: Explain, proposals: int) -> None:
-    if options.method not in get_args(Attribution):
+def checked_options(wanted: Explain | bool) -> Explain | None:
+    if not isinstance(wanted, Explain):
+        return Explain() if wanted else None
+    if not isinstance(wanted.method, str) or wanted.method not in get_args(Attribution):
         raise GroundingError(f"The method must be one of {', '.join(get_args(Attribution))}.")
-    if options.set_size is not None and options.set_size < 1:
+    size = None if wanted.set_size is None else as_integer(wanted.set_size, "set_size")
+    if size is not None and size < 1:
         raise GroundingError("The critical set needs at least one proposal.")
-    if not all(0 <= number < proposals for number in options.damage):
-        raise GroundingError(f"The proposals to damage must be numbered 0 to {proposals - 1}.")
+    return Explain(size, wanted.method, as_integer(wanted.seed, "seed"), as_integers(wanted.damage, "damage"))
 
 
 def _proposals(ranking: Ranking, order: Tensor, contribution: Tensor, sets: ProposalSets) -> list[Proposal]:

@@ -5,6 +5,7 @@ from typing import Literal
 Task = Literal["moment", "region", "objects"]
 TASKS: tuple[Task, ...] = ("moment", "region", "objects")
 MODEL_NAMES: dict[Task, str] = {"moment": "vgn", "region": "ign", "objects": "frame_mil"}
+TITLES: dict[Task, str] = {"moment": "VGN", "region": "IGN", "objects": "frame-MIL"}
 
 Attribution = Literal["gradient_x_activation", "gradient_sum"]
 Level = Literal["feature", "interaction", "relation"]

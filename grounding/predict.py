@@ -3,9 +3,10 @@
 import argparse
 import json
 import sys
-from collections.abc import Iterator
+from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, get_args
+from typing import TYPE_CHECKING, Any, TextIO, get_args
 
 from tqdm import tqdm
 
@@ -13,8 +14,9 @@ from grounding import commands
 from grounding.data.reading import read_rows
 from grounding.data.rows import BadRow, Row
 from grounding.errors import GroundingError
-from grounding.files import written_whole
+from grounding.files import bundled
 from grounding.names import TASKS, Attribution
+from grounding.output import opened_for_output
 
 if TYPE_CHECKING:
     from grounding.api import Grounder
@@ -26,6 +28,7 @@ def parse(argv: list[str] | None) -> argparse.Namespace:
     parser.add_argument("sentence", nargs="?")
     parser.add_argument("--task", choices=TASKS, required=True)
     parser.add_argument("--manifest", type=Path, help="answer each of its rows, in order")
+    parser.add_argument("--media", dest="folder", type=Path, metavar="DIR", help="where the manifest's files are")
     parser.add_argument("--out", type=Path, help="write the answers here, one on each line")
     parser.add_argument("--phrases", nargs="+", help="objects: what to box, in place of the sentence's nouns")
     parser.add_argument("--segment", nargs=2, type=float, metavar=("START", "END"), help="look only at these seconds")
@@ -40,8 +43,10 @@ def parse(argv: list[str] | None) -> argparse.Namespace:
     arguments = parser.parse_intermixed_args(argv)
     if (arguments.media is not None) if arguments.manifest else (arguments.sentence is None):
         parser.error("give either MEDIA and SENTENCE, or --manifest")
-    if arguments.manifest and arguments.out and arguments.out.resolve() == arguments.manifest.resolve():
-        parser.error("--out would overwrite the manifest")
+    if arguments.phrases and arguments.task != "objects":
+        parser.error("--phrases goes with --task objects")
+    if arguments.segment and arguments.task == "region":
+        parser.error("--segment is for clips")
     return arguments
 
 
@@ -51,39 +56,40 @@ def answer(grounder: "Grounder", row: Row | BadRow, arguments: argparse.Namespac
     if isinstance(row, BadRow):
         return {"error": str(row)}
     options = Explain(arguments.set_size, arguments.method, arguments.seed, arguments.damage)
+    row = replace(row, phrases=row.phrases or arguments.phrases, segment=row.segment or arguments.segment)
     try:
         return grounder.answer(arguments.task, row, arguments.explain and options).to_dict()
-    except GroundingError as error:
+    except (GroundingError, OSError) as error:
         return {"error": str(error)}
 
 
 def main(argv: list[str] | None = None) -> int:
     arguments = parse(argv)
-    from grounding.api import Grounder
-
     try:
         if arguments.manifest:
-            rows = read_rows(arguments.manifest, labelled=False)
+            rows = read_rows(arguments.manifest, labelled=False, media=arguments.folder)
         else:
-            rows = [Row("", arguments.media, arguments.sentence, arguments.phrases, segment=arguments.segment)]
-        grounder = Grounder(arguments.checkpoints, exact=arguments.exact)
+            rows = [Row("", arguments.media, arguments.sentence)]
+        inputs = [arguments.manifest or arguments.media, *(row.media for row in rows if isinstance(row, Row))]
+        inputs += (arguments.checkpoints or bundled("checkpoints")).glob("*.safetensors")
+        with opened_for_output(arguments.out, inputs) as out:
+            return write_answers(rows, arguments, out)
     except GroundingError as error:
         print(json.dumps({"error": str(error)}))
         return 1
-    failed = False
 
-    def lines() -> Iterator[str]:
-        nonlocal failed
-        for row in tqdm(rows, disable=not arguments.manifest):
-            answered = answer(grounder, row, arguments)
-            failed |= "error" in answered
-            yield json.dumps(answered) + "\n"
 
-    if arguments.out:
-        with written_whole(arguments.out) as partial, partial.open("w") as file:
-            file.writelines(lines())
-    else:
-        sys.stdout.writelines(lines())
+def write_answers(rows: Sequence[Row | BadRow], arguments: argparse.Namespace, out: TextIO) -> int:
+    """Returns the exit status."""
+    from grounding.api import Grounder
+
+    grounder, failed = Grounder(arguments.checkpoints, exact=arguments.exact), False
+    if arguments.task not in grounder.own_tasks:
+        print(f"{arguments.checkpoints} has no {arguments.task} model, so the bundled one answers.", file=sys.stderr)
+    for row in tqdm(rows, disable=not arguments.manifest):
+        answered = answer(grounder, row, arguments)
+        failed |= "error" in answered
+        print(json.dumps(answered), file=out, flush=True)
     return int(failed)
 
 

@@ -152,22 +152,47 @@ class TestExplanations:
         assert json.loads(capsys.readouterr().out) == getattr(grounder, task)(media, sentence, explain=True).to_dict()
 
 
-def test_a_manifest_goes_on_past_its_failures(tmp_path):
-    rows = [
-        {"media": "lost.jpg", "sentence": "a dog"},
-        {"media": str(DOGS), "sentence": " "},
-        {"media": str(DOGS), "sentence": "a dog"},
-    ]
-    (tmp_path / "m.jsonl").write_text("\n".join(map(json.dumps, rows)))
-    assert (
-        predict.main(["--task", "region", "--manifest", str(tmp_path / "m.jsonl"), "--out", str(tmp_path / "p")]) == 1
-    )
-    lost, empty, good = map(json.loads, (tmp_path / "p").read_text().splitlines())
-    assert ("no file" in lost["error"], "empty" in empty["error"], good["found"]) == (True, True, True)
-
-
 def test_results_show_themselves_whatever_the_sentence(grounder):
     sentence = r"a dog for $5 or $\frac{6"  # matplotlib would fail to read this as mathematics
     objects = grounder.objects(CLIP, sentence, phrases=[sentence], times=[18.5])
     for result in (grounder.moment(CLIP, sentence, explain=True), grounder.region(DOGS, sentence), objects):
         assert Image.open(io.BytesIO(result._repr_png_())).width > 800
+
+
+def test_one_phrase_and_arrays_are_read_as_meant(grounder):
+    plain = grounder.objects(CLIP, "a dog", phrases=["dog"], times=[0, 18.5])
+    for phrases, times in (("dog", np.array([18.5, 0])), (np.array(["dog"]), torch.tensor([0, 18.5]))):
+        assert json.dumps(grounder.objects(CLIP, "a dog", phrases=phrases, times=times).to_dict()) == json.dumps(
+            plain.to_dict()
+        )
+    assert [f.time for f in grounder.objects(CLIP, "a dog", times=np.array([0])).objects[0].frames] == [0]
+    plain = grounder.moment(CLIP, BOTTLE, segment=(6, 17), explain=Explain(3, seed=1, damage=[0]))
+    arrays = Explain(np.int64(3), seed=np.int64(1), damage=np.array([0]))
+    assert grounder.moment(CLIP, np.str_(BOTTLE), segment=np.array([6, 17]), explain=arrays) == plain
+
+
+def test_half_an_emoji_and_a_huge_seed_are_answered(grounder):
+    result = grounder.region(DOGS, "the dog on the left \ud83d", explain=Explain(10**30, seed=10**30))
+    assert overlap(result.regions[0].box, LEFT_DOG) > 0.6
+    assert result.sentence.encode() == "the dog on the left \N{REPLACEMENT CHARACTER}".encode()
+
+
+@pytest.mark.parametrize(
+    ("task", "given", "cause"),
+    [
+        *((task, {"sentence": None}, "must be text") for task in ("moment", "objects")),
+        ("moment", {"clip": None}, "must be a file's path"),
+        ("moment", {"clip": "x" * 300}, "no file"),
+        ("moment", {"segment": (np.nan, 5)}, "list of numbers"),
+        ("moment", {"segment": 5}, "must be a list"),
+        ("moment", {"segment": (1, 2, 3)}, "start, end"),
+        ("moment", {"explain": Explain(seed=0.5)}, "whole number"),
+        ("objects", {"times": [1, np.nan]}, "list of numbers"),
+        ("objects", {"times": "12"}, "must be a list"),
+        ("objects", {"times": [10**400]}, "within the clip"),
+        ("objects", {"phrases": ["dog", None]}, "must be text"),
+    ],
+)
+def test_arguments_that_mean_nothing_are_refused_by_name(grounder, task, given, cause):
+    with pytest.raises(GroundingError, match=cause):
+        getattr(grounder, task)(**{"clip": CLIP, "sentence": "a dog", **given})

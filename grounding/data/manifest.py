@@ -4,8 +4,9 @@ import io
 import json
 import math
 import os
+import re
 import unicodedata
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -14,7 +15,7 @@ from grounding.encoders.words import words_of
 from grounding.errors import GroundingError
 
 
-def read_manifest(path: Path, labelled: bool) -> Iterator[Row | BadRow]:
+def read_manifest(path: Path, folders: Sequence[Path], labelled: bool) -> Iterator[Row | BadRow]:
     for number, line in enumerate(io.StringIO(read_text(path), newline=None), 1):
         if not line.strip():
             continue
@@ -24,12 +25,12 @@ def read_manifest(path: Path, labelled: bool) -> Iterator[Row | BadRow]:
         except (ValueError, RecursionError):
             fields = None
         if isinstance(fields, dict):
-            yield row_from(fields, origin, path.parent, labelled)
+            yield row_from(fields, origin, folders, labelled)
         else:
             yield BadRow(origin, "This is not a JSON object on a single line.")
 
 
-def row_from(fields: Mapping[str, Any], origin: str, folder: Path, labelled: bool) -> Row | BadRow:
+def row_from(fields: Mapping[str, Any], origin: str, folders: Sequence[Path], labelled: bool) -> Row | BadRow:
     given = {name: value for name, value in fields.items() if value is not None}
     try:
         sentence = _text(given.get("sentence"), "sentence")
@@ -45,7 +46,7 @@ def row_from(fields: Mapping[str, Any], origin: str, folder: Path, labelled: boo
             raise GroundingError("`times` cannot be negative.")
         return Row(
             origin,
-            _media_path(_text(given.get("media"), "media").strip(), folder),
+            _media_path(_text(given.get("media"), "media").strip(), folders),
             sentence.strip(),
             phrases or None,
             times_s or None,
@@ -57,14 +58,14 @@ def row_from(fields: Mapping[str, Any], origin: str, folder: Path, labelled: boo
         return BadRow(origin, str(error))
 
 
-def _media_path(name: str, folder: Path) -> Path:
-    if not name or "\0" in name:
+def _media_path(name: str, folders: Sequence[Path]) -> Path:
+    """In the first of the folders that has it."""
+    if not name or re.search("[\0\ud800-\udc7f\udd00-\udfff]", name):  # no file system can spell these
         raise GroundingError("`media` must name a file.")
     # A list made on Windows or macOS spells the same name with other slashes or accents.
     spellings = [name, *(unicodedata.normalize(form, name.replace("\\", "/")) for form in ("NFC", "NFD"))]
-    return next(
-        (folder / spelling for spelling in spellings if os.path.exists(folder / spelling)), folder / spellings[1]
-    )
+    places = (folder / spelling for folder in folders for spelling in spellings)
+    return next(filter(os.path.exists, places), folders[0] / spellings[1])
 
 
 def _labels(given: Mapping[str, Any], phrases: tuple[str, ...] | None, times_s: tuple[float, ...] | None) -> Labels:

@@ -26,7 +26,7 @@ def media_finder(folder: Path) -> Locate:
 
 
 def _row(origin: str, media: Path, labels: Labels, **fields: Any) -> Row | BadRow:
-    row = row_from({"media": media.name, **fields}, origin, media.parent, labelled=False)
+    row = row_from({"media": media.name, **fields}, origin, [media.parent], labelled=False)
     return replace(row, labels=labels) if isinstance(row, Row) else row
 
 
@@ -59,7 +59,7 @@ def read_json_set(path: Path, locate: Locate, split: str) -> Iterator[Row | BadR
                 for (start, end), sentence in zip(video["timestamps"], video["sentences"], strict=True):
                     yield _row(origin, media, _moment(float(start), float(end)), sentence=sentence)
             elif "segments" in video:
-                yield from _youcook_boxes(origin, media, video)
+                yield from _youcook_segments(origin, media, video, YOUCOOK_SUBSETS.get(split, split))
             elif video["subset"] == YOUCOOK_SUBSETS.get(split, split):
                 for step in video["annotations"]:
                     yield _row(origin, media, Labels(), sentence=step["sentence"], segment=step["segment"])
@@ -69,9 +69,12 @@ def read_json_set(path: Path, locate: Locate, split: str) -> Iterator[Row | BadR
             )
 
 
-def _youcook_boxes(origin: str, media: Path, video: dict[str, Any]) -> Iterator[Row | BadRow]:
+def _youcook_segments(origin: str, media: Path, video: dict[str, Any], subset: str) -> Iterator[Row | BadRow]:
+    """YouCook2-BB. A segment for training has a sentence, and one for scoring has objects."""
     for segment in video["segments"].values():
-        if not (objects := segment["objects"]):
+        if not (objects := segment.get("objects")):
+            if ("sentence" in segment or objects is None) and video.get("subset", subset) == subset:
+                yield _row(origin, media, Labels(), sentence=segment["sentence"], segment=segment["segment"])
             continue
         frames = min(len(thing["boxes"]) for thing in objects)
         tracks = tuple(

@@ -17,20 +17,22 @@ PROBLEMS_SHOWN = 20
 def read_rows(
     path: Path, *, labelled: bool, media: Path | None = None, split: str = "train", must_exist: bool = False
 ) -> list[Row | BadRow]:
-    """Rows in the file's order. `media` and `split` serve the public sets, whose files hold ids and several splits.
+    """Rows in the file's order. Their files are looked for in `media` first. `split` picks one of a public set's.
 
     `must_exist` makes a missing media file a bad row, but not in a public set: nobody has all of their videos.
     """
-    suffix = path.suffix.lower()
+    suffix, folders = path.suffix.lower(), [media, path.parent] if media else [path.parent]
     try:
         if suffix in (".p", ".json") or (suffix == ".txt" and public.CHARADES_LINE.match(read_text(path).lstrip())):
-            rows = list(_read_public(path, public.media_finder(media or path.parent), split))
+            rows = list(_read_public(path, public.media_finder(folders[0]), split))
             rows = [replace(row, labels=None) if isinstance(row, Row) and not labelled else row for row in rows]
         elif suffix in (".xlsx", ".xls", ".ods", ".numbers"):
             raise GroundingError(f"{path} is a workbook. Save the sheet as CSV.")
         else:
             rows = list(
-                read_table(path) if suffix in (".csv", ".tsv", ".txt", ".tab") else read_manifest(path, labelled)
+                read_table(path, folders)
+                if suffix in (".csv", ".tsv", ".txt", ".tab")
+                else read_manifest(path, folders, labelled)
             )
             rows = [_with_media(row) if must_exist else row for row in rows]
     except OSError as error:

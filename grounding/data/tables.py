@@ -3,7 +3,7 @@
 import csv
 import io
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from grounding.data.manifest import row_from
@@ -11,23 +11,33 @@ from grounding.data.rows import BadRow, Row, read_text
 from grounding.errors import GroundingError
 
 # For each column, its accepted headings, the preferred first.
-MEDIA_HEADINGS = ("media", "file", "filename", "filepath", "path", "video", "clip", "image", "photo")
-SENTENCE_HEADINGS = ("sentence", "caption", "text", "description", "query", "expression")
+MEDIA_KINDS = ("media", "file", "video", "clip", "image", "photo", "img", "picture")
+MEDIA_HEADINGS = (
+    *("media", "file", "filename", "filepath", "path", *MEDIA_KINDS),
+    *(kind + what for what in ("path", "filepath", "file", "filename", "name") for kind in MEDIA_KINDS),
+)
+TEXT_KINDS = ("sentence", "caption", "text", "description", "query", "expression", "prompt", "comment")
+SENTENCE_HEADINGS = (*TEXT_KINDS, *(kind + ending for ending in ("s", "text") for kind in TEXT_KINDS))
 
 
-def read_table(path: Path) -> Iterator[Row | BadRow]:
+def read_table(path: Path, folders: Sequence[Path]) -> Iterator[Row | BadRow]:
     text = read_text(path)
     for delimiter in ",;\t|":
         records = _records(text, delimiter)
         for _, header in records:  # anything above the header is a title
             media, sentence = _column(header, MEDIA_HEADINGS), _column(header, SENTENCE_HEADINGS)
             if media is not None and sentence is not None:
-                return _rows(path, records, header, media, sentence)
-    raise GroundingError(f"{path} has no header row. Add one that names the columns `media` and `sentence`.")
+                return _rows(path, folders, records, header, media, sentence)
+    raise GroundingError(f"{path} has no header row that names both columns. Call them `media` and `sentence`.")
 
 
 def _rows(
-    path: Path, records: Iterator[tuple[int, list[str]]], header: list[str], media: int, sentence: int
+    path: Path,
+    folders: Sequence[Path],
+    records: Iterator[tuple[int, list[str]]],
+    header: list[str],
+    media: int,
+    sentence: int,
 ) -> Iterator[Row | BadRow]:
     for number, cells in records:
         origin = f"{path}, line {number}"
@@ -39,7 +49,7 @@ def _rows(
             yield BadRow(origin, "A double quote opens here and runs into the next rows. Close it or remove it.")
         else:
             cells = cells + [""] * (len(header) - len(cells))
-            yield row_from({"media": cells[media], "sentence": cells[sentence]}, origin, path.parent, labelled=False)
+            yield row_from({"media": cells[media], "sentence": cells[sentence]}, origin, folders, labelled=False)
 
 
 def _swallowed_a_row(cell: str) -> bool:

@@ -17,8 +17,22 @@ MOST_SCORES = 1_500_000  # of attention at once, so that they stay in the cache
 ZERO = 128  # oneDNN's fast kernels take unsigned activations
 
 
-def is_supported() -> bool:
-    return torch.backends.mkldnn.is_available() and torch.backends.cpu.get_cpu_capability() in ("AVX2", "AVX512")
+@cache
+def working_dtype() -> torch.dtype | None:
+    """The type for the values between the integer products, or None where these cannot be used.
+
+    The operators are torch's private ones, and any release may change them. So they are tried before they are trusted.
+    """
+    capability = torch.backends.cpu.get_cpu_capability()
+    if not torch.backends.mkldnn.is_available() or capability not in ("AVX2", "AVX512"):
+        return None
+    x, weight = torch.randn(2, 64, 64, generator=torch.Generator().manual_seed(0))
+    try:
+        dtype = torch.bfloat16 if capability == "AVX512" and torch.cpu._is_avx512_bf16_supported() else torch.float32
+        error = (Int8Linear(weight, torch.zeros(64), dtype)(x) - x @ weight.T).norm() / (x @ weight.T).norm()
+    except (AttributeError, RuntimeError, TypeError, ValueError):
+        return None
+    return dtype if error < 0.05 else None
 
 
 def hadamard(size: int) -> Tensor:
@@ -41,7 +55,7 @@ def _product(levels: Tensor, weight: Tensor, scales: Tensor, dtype: torch.dtype)
 
 
 @cache
-def _largest_weight() -> int:
+def largest_weight() -> int:
     """A CPU without VNNI sums pairs of products in 16 bits, which weights over 63 can overflow."""
     levels, weight = torch.full((64, 64), ZERO + 127, dtype=torch.uint8), _packed(torch.full((64, 64), 127))
     return 127 if (_product(levels, weight, torch.ones(64), torch.float32) == 64 * 127 * 127).all() else 63
@@ -58,7 +72,7 @@ class Int8Linear:
         self.bias, self.group = bias.to(dtype, copy=True), math.gcd(MIXED_CHANNELS, weight.shape[1])
         self.mixer = torch.ops.mkldnn._reorder_linear_weight(hadamard(self.group).to(dtype), 4096)
         mixed = (weight.reshape(-1, self.group) @ hadamard(self.group)).view_as(weight)
-        self.scales = mixed.abs().amax(1).clamp(min=1e-12) / _largest_weight()
+        self.scales = mixed.abs().amax(1).clamp(min=1e-12) / largest_weight()
         self.weight = _packed((mixed / self.scales[:, None]).round())
 
     def __call__(self, x: Tensor) -> Tensor:

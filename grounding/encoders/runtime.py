@@ -10,7 +10,7 @@ import torch
 from torch import Tensor
 
 from grounding.encoders import int8
-from grounding.errors import GroundingError
+from grounding.errors import SetupError
 
 T = TypeVar("T")
 
@@ -22,7 +22,7 @@ class Runtime:
     int8: bool = False  # for the layers of the picture towers, where nearly all of the time goes
 
     def __str__(self) -> str:
-        return f"{self.dtype}{' and int8' * self.int8}"
+        return f"{self.dtype} and int8 with weights up to {int8.largest_weight()}" if self.int8 else str(self.dtype)
 
     @property
     def outer_dtype(self) -> torch.dtype:
@@ -35,10 +35,8 @@ class Runtime:
         # On ZeroGPU, CUDA is said to be there but works only inside the calls that ui/zero_gpu.py makes.
         if torch.cuda.is_available() and not os.environ.get("SPACES_ZERO_GPU"):
             return Runtime(torch.device("cuda"), torch.float32 if exact else torch.float16)
-        if exact or not int8.is_supported():
-            return Runtime(torch.device("cpu"), torch.float32)
-        has_bfloat16 = torch.backends.cpu.get_cpu_capability() == "AVX512" and torch.cpu._is_avx512_bf16_supported()
-        return Runtime(torch.device("cpu"), torch.bfloat16 if has_bfloat16 else torch.float32, int8=True)
+        dtype = None if exact else int8.working_dtype()
+        return Runtime(torch.device("cpu"), dtype or torch.float32, int8=dtype is not None)
 
     def load(self, model_class: str, name: str) -> tuple[Any, Any]:
         """A transformers model and its tokenizer. They download on first use."""
@@ -51,7 +49,7 @@ class Runtime:
             )
             tokenizer = transformers.AutoTokenizer.from_pretrained(name)
         except (OSError, ValueError) as error:
-            raise GroundingError(
+            raise SetupError(
                 f"The encoder {name} could not be downloaded. Check the connection to huggingface.co and the free "
                 f"disk space, then try again; or run `hf download {name}` elsewhere and point HF_HOME at a copy."
             ) from error

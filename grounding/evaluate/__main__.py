@@ -6,6 +6,7 @@ from pathlib import Path
 
 from grounding import commands
 from grounding.data.reading import all_good, read_rows
+from grounding.errors import GroundingError
 from grounding.names import TASKS
 
 
@@ -26,6 +27,8 @@ def main(argv: list[str] | None = None) -> None:
     from grounding.evaluate import report, scoring
 
     grounder = Grounder(arguments.checkpoints, exact=arguments.exact, stored=commands.stored_source(arguments, rows))
+    if arguments.task not in grounder.own_tasks:
+        raise GroundingError(f"{arguments.checkpoints} has no {arguments.task} model to score.")
     scored = scoring.evaluate(arguments.task, rows, grounder, arguments.mismatches, arguments.explanations)
     print(json.dumps(report.as_dict(scored)) if arguments.json else report.as_text(scored))
 

@@ -7,7 +7,7 @@ from tqdm import tqdm
 
 from grounding.api import Grounder
 from grounding.data.rows import Row
-from grounding.errors import GroundingError
+from grounding.errors import GroundingError, SetupError
 from grounding.evaluate import baselines, probes
 from grounding.evaluate.metrics import Tally, outcomes
 from grounding.names import Task
@@ -39,9 +39,7 @@ def evaluate(
 ) -> Scored:
     rows = labelled_rows(task, rows)
     rows += probes.mismatched_rows(rows) if mismatches else []
-    grounder.source(task).sentences(
-        [rows[0].sentence]
-    )  # a fault of the set-up stops here, and is not counted as misses
+    grounder.source(task)  # a checkpoint that cannot read these files stops here, and is not counted as misses
     scored, starting_point = Scored(), baselines.untrained(grounder, task)
     for row in tqdm(rows, "Scoring"):
         answers: list[Result | None]
@@ -51,6 +49,8 @@ def evaluate(
                 starting_point.answer(task, row),
             )
             answers = [result, before, baselines.constant(result), baselines.ceiling(row, result)]
+        except SetupError:
+            raise
         except GroundingError as error:
             scored.failures.append(f"{row.origin}: {error}")
             result, answers = None, [None] * 4
@@ -73,6 +73,8 @@ def compare(task: Task, rows: Sequence[Row], grounders: dict[str, Grounder]) -> 
         for name, grounder in grounders.items():
             try:
                 result = grounder.answer(task, row)
+            except SetupError:
+                raise
             except GroundingError:
                 result = None
             tallies[name].add(row, outcomes(row, result))

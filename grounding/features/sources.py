@@ -21,7 +21,7 @@ class ClipFeatures(Protocol):
     size: tuple[int, int]
 
     def steps(self, progress: Progress = silent) -> Steps: ...
-    def boxes_at(self, times_s: Sequence[float]) -> Iterator[Boxes]: ...
+    def boxes_at(self, times_s: Sequence[float], progress: Progress = silent) -> Iterator[Boxes]: ...
 
 
 class PhotoFeatures(Protocol):
@@ -37,6 +37,9 @@ class Source(Protocol):
     def clip(self, path: Path) -> ClipFeatures: ...
     def photo(self, path: Path) -> PhotoFeatures: ...
     def sentences(self, texts: Sequence[str]) -> list[Sentence]: ...
+
+    def files_behind(self, path: Path) -> list[Path]:
+        """What the features of this media and its sentences are read from."""
 
     def queries(self, texts: Sequence[str]) -> Tensor:
         """[K, D] in the space of the detector's boxes."""
@@ -55,12 +58,15 @@ class EncodedSource:
     def photo(self, path: Path) -> Photo:
         return Photo(path, self.encoders)
 
+    def files_behind(self, path: Path) -> list[Path]:
+        return [path]
+
     def sentences(self, texts: Sequence[str]) -> list[Sentence]:
         siglip, words = self.encoders.siglip, [words_of(text) for text in texts]
-        encoded = self.encoders.cache.each(f"sentence 1|{siglip.text_settings}", words, siglip.embed_sentences)
+        encoded = self.encoders.cache.each(("sentence", siglip.text_key), words, siglip.embed_sentences)
         return [Sentence(w, a["words"].float(), a["sentence"].float()) for w, a in zip(words, encoded, strict=True)]
 
     def queries(self, texts: Sequence[str]) -> Tensor:
         owlvit, cleaned = self.encoders.owlvit, [" ".join(words_of(text)) for text in texts]
-        encoded = self.encoders.cache.each(f"query 1|{owlvit.text_settings}", cleaned, owlvit.embed_queries)
+        encoded = self.encoders.cache.each(("query", owlvit.text_key), cleaned, owlvit.embed_queries)
         return torch.stack([arrays["query"] for arrays in encoded]).float()

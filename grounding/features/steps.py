@@ -9,16 +9,29 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from grounding import turns
 from grounding.encoders.cache import Arrays
-from grounding.encoders.frozen import Encoders
 from grounding.encoders.runtime import batches
+from grounding.encoders.siglip import Siglip
 from grounding.progress import Progress
 
-CHUNK_STEPS = 16
-RUNS_PER_CHUNK = 10
-LONG_CLIP_STEPS, LONG_CLIP_RUNS_PER_CHUNK = 300, 8  # here the wait matters more than the last point of overlap
-LONGEST_RUN = 3  # so every step is next to an encoded one
-SAME_PICTURE = 1e-4  # mean squared difference of thumbnails: about three grey levels
+FRAME_WORK = 0.1
+
+
+@dataclass(frozen=True)
+class Sampling:
+    """Which of a clip's seconds share one encoded frame."""
+
+    chunk_steps: int = 16
+    runs_per_chunk: int = 10
+    longest_run: int = 3  # so every step is next to an encoded one
+    same_picture: float = 1e-4  # mean squared difference of thumbnails: about three grey levels
+    thumbnail_side: int = 16
+
+    @staticmethod
+    def of(steps: int, exact: bool) -> "Sampling":
+        """Past five minutes, the wait matters more than the last point of overlap."""
+        return Sampling(longest_run=1) if exact else Sampling(runs_per_chunk=8) if steps > 300 else Sampling()
 
 
 @dataclass(frozen=True)
@@ -45,43 +58,44 @@ def step_edges_s(duration_s: float) -> Tensor:
     return torch.tensor([*range(steps), duration_s], dtype=torch.float64)
 
 
-def similar_runs(thumbnails: np.ndarray, most_runs: int) -> list[range]:
+def similar_runs(thumbnails: np.ndarray, sampling: Sampling) -> list[range]:
     """Merges neighbouring steps, most alike first (Ward's criterion), so that cuts stay between runs."""
     runs = [range(step, step + 1) for step in range(len(thumbnails))]
 
     def merging_cost(a: range, b: range) -> float:
-        if len(a) + len(b) > LONGEST_RUN:
+        if len(a) + len(b) > sampling.longest_run:
             return math.inf
         difference = np.square(thumbnails[a].mean(0) - thumbnails[b].mean(0)).mean()
         return float(difference) * 2 * len(a) * len(b) / (len(a) + len(b))
 
     while len(runs) > 1:
         cost, at = min((merging_cost(runs[n], runs[n + 1]), n) for n in range(len(runs) - 1))
-        if cost == math.inf or (len(runs) <= most_runs and cost > SAME_PICTURE):
+        if cost == math.inf or (len(runs) <= sampling.runs_per_chunk and cost > sampling.same_picture):
             break
         runs[at : at + 2] = [range(runs[at].start, runs[at + 1].stop)]
     return runs
 
 
-def encode_steps(frames: Iterable[np.ndarray], total: int, encoders: Encoders, progress: Progress) -> Arrays:
+def encode_steps(
+    frames: Iterable[np.ndarray], total: int, siglip: Siglip, sampling: Sampling, progress: Progress
+) -> Arrays:
     """Encodes one frame for each run of similar steps. Frames stream through, so memory is flat in the length."""
     lengths: list[int] = []
     thumbnails: list[np.ndarray] = []
-    most_runs = RUNS_PER_CHUNK if total <= LONG_CLIP_STEPS else LONG_CLIP_RUNS_PER_CHUNK
+    size = (sampling.thumbnail_side, sampling.thumbnail_side)
 
     def representatives() -> Iterator[np.ndarray]:
-        for chunk in batches(frames, CHUNK_STEPS):
-            progress(len(thumbnails) / total, "Watching the clip")
-            small = np.stack([cv2.resize(f, (16, 16), interpolation=cv2.INTER_AREA) for f in chunk]) / np.float32(255)
+        for chunk in batches(frames, sampling.chunk_steps):
+            small = np.stack([cv2.resize(f, size, interpolation=cv2.INTER_AREA) for f in chunk]) / np.float32(255)
             thumbnails.extend(small)
-            singles = [range(step, step + 1) for step in range(len(chunk))]
-            for run in singles if encoders.exact else similar_runs(small, most_runs):
+            for run in similar_runs(small, sampling):
                 lengths.append(len(run))
                 yield chunk[run[(len(run) - 1) // 2]]
 
-    vectors = [
-        encoders.siglip.embed_pictures(torch.from_numpy(np.stack(batch)))
-        for batch in batches(representatives(), encoders.siglip.batch_size)
-    ]
+    vectors: list[Tensor] = []
+    progress(0, "Watching the clip")
+    for vector in turns.CLIPS.in_turn(siglip.embed_each(representatives()), total * FRAME_WORK, FRAME_WORK, progress):
+        vectors.append(vector)
+        progress(sum(lengths[: len(vectors)]) / total, "Watching the clip")
     change = np.abs(np.diff(np.stack(thumbnails), axis=0, prepend=thumbnails[0][None])).mean(axis=(1, 2, 3))
-    return {"vectors": torch.cat(vectors), "run_lengths": torch.tensor(lengths), "change": torch.from_numpy(change)}
+    return {"vectors": torch.stack(vectors), "run_lengths": torch.tensor(lengths), "change": torch.from_numpy(change)}

@@ -48,7 +48,7 @@ class StoredMedia:
         edges_s = torch.linspace(0, float(self._array("duration", 0)), len(vectors) + 1, dtype=torch.float64)
         return Steps(vectors, torch.zeros(len(vectors)), edges_s)
 
-    def boxes_at(self, times_s: Sequence[float]) -> Iterator[Boxes]:
+    def boxes_at(self, times_s: Sequence[float], progress: Progress = silent) -> Iterator[Boxes]:
         self._array("duration", 0)
         for time_s in times_s:
             nearest = int((self._array("times", 1) - time_s).abs().argmin())
@@ -66,15 +66,21 @@ class StoredPhoto(StoredMedia):
 
 class StoredSource:
     def __init__(self, folder: Path, glove: Path, texts: Iterable[str]) -> None:
-        self.folder = folder
+        self.folder, self.glove = folder, glove
         self.names: EncoderNames | None = None
         self.vectors, self.word_dim = read_glove(glove, {w for text in texts for w in WORD.findall(plain(text))})
 
     def clip(self, path: Path) -> StoredMedia:
-        return StoredMedia(self.folder / f"{path.stem}.npz")
+        return StoredMedia(self._arrays_of(path))
 
     def photo(self, path: Path) -> StoredPhoto:
-        return StoredPhoto(self.folder / f"{path.stem}.npz")
+        return StoredPhoto(self._arrays_of(path))
+
+    def files_behind(self, path: Path) -> list[Path]:
+        return [self._arrays_of(path), self.glove]
+
+    def _arrays_of(self, path: Path) -> Path:
+        return self.folder / f"{path.stem}.npz"
 
     def sentences(self, texts: Sequence[str]) -> list[Sentence]:
         unknown = torch.zeros(self.word_dim)

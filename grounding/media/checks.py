@@ -9,6 +9,8 @@ def check_file(path: Path) -> None:
     """Refuses what no decoder need look at."""
     if not os.path.isfile(path):  # Path.is_file raises for a name that is too long
         raise GroundingError(f"There is no file called {path}.")
+    if not os.access(path, os.R_OK):
+        raise GroundingError(f"There is no permission to read {path}.")
     size = path.stat().st_size
     if size == 0:
         raise GroundingError("The file is empty. Copy or download it again.")

@@ -19,7 +19,6 @@ from grounding.media import hdr, jpeg, transparency
 from grounding.media.checks import check_file
 from grounding.media.container import open_media
 
-WORKING_SIDE = 1536  # twice the detector's input, so that crops of small boxes stay sharp
 HALVED_PAST_PIXELS = 70_000_000  # converting colours makes several copies, which would take gigabytes
 FORMATS = ("JPEG", "PNG", "WEBP", "HEIF", "AVIF", "TIFF", "BMP", "GIF", "JPEG2000", "PPM")
 RAW_SUFFIXES = "3fr arw cr2 cr3 crw dcr dng erf iiq kdc mef mos mrw nef nrw orf pef raf rw2 rwl sr2 srw x3f".split()
@@ -40,7 +39,7 @@ class Picture:
     size: tuple[int, int]  # width and height of the upright, full-size photo
 
 
-def read_photo(path: Path, longest_side: int = WORKING_SIDE) -> Picture:
+def read_photo(path: Path, longest_side: int = 1536) -> Picture:
     """Meant for `isolation.call`: it changes Pillow's process-wide settings."""
     check_file(path)
     pillow_heif.register_heif_opener()

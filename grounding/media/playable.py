@@ -10,7 +10,7 @@ from pathlib import Path
 import av
 from av.container import OutputContainer
 
-from grounding.files import written_whole
+from grounding.files import CACHE, written_whole
 from grounding.media import video
 from grounding.media.container import opened, packets
 from grounding.media.display import KNOWN_MATRICES, UNTAGGED, Display
@@ -49,7 +49,7 @@ def can_be_repackaged(source: Path) -> bool:
 
 def write_repackaged(source: Path, target: Path) -> Iterator[float]:
     """Copies the packets without decoding, and yields their times. Metadata, such as the place, is left behind."""
-    with opened(source) as (container, picture), written_whole(target) as partial, _mp4(partial) as output:
+    with opened(source) as (container, picture), written_whole(target, CACHE) as partial, _mp4(partial) as output:
         kept = [picture, *container.streams.audio[:1]]
         copies = {stream.index: output.add_stream_from_template(stream, opaque=True) for stream in kept}
         if picture.codec_context.name == "hevc":
@@ -110,7 +110,7 @@ def write_h264(
 ) -> Iterator[float]:
     """Encodes timed yuv420p frames, and the same span of a file's sound. Yields each frame's time in the output."""
     start_s, end_s = span_s
-    with written_whole(target) as partial, _mp4(partial) as output:
+    with written_whole(target, CACHE) as partial, _mp4(partial) as output:
         # Without B-frames, packets come out in the order shown, and each can be given its true length.
         picture = output.add_stream("h264", rate=30, options={"preset": "superfast", "crf": "23", "bf": "0", "g": "60"})
         picture.width, picture.height = size

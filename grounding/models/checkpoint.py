@@ -8,12 +8,12 @@ from typing import Any
 
 import torch
 from safetensors import SafetensorError, safe_open
-from safetensors.torch import save_file
+from safetensors.torch import save as serialised
 from torch import Tensor
 
 from grounding.encoders.frozen import EncoderNames
 from grounding.errors import GroundingError
-from grounding.files import written_whole
+from grounding.files import write_whole
 from grounding.models.config import ModelConfig
 from grounding.models.frame_mil import FrameMIL
 from grounding.models.ign import IGN
@@ -32,6 +32,7 @@ class Provenance:
     media_files: int = 0
     terms: str = ""  # what the data's licence allows
     recipe: dict[str, Any] = field(default_factory=dict)
+    data_digest: str = ""  # of the pairs, by their content
 
 
 def build(config: ModelConfig) -> Network:
@@ -52,9 +53,7 @@ def save(network: Network, provenance: Provenance, path: Path) -> None:
         "training": asdict(provenance),
         "sha256": _checksum(tensors),
     }
-    with written_whole(path) as partial:
-        save_file(tensors, partial, metadata={"grounding": json.dumps(header)})
-        partial.chmod(0o644)  # safetensors writes files that only their owner can read
+    write_whole(path, serialised(tensors, metadata={"grounding": json.dumps(header)}))
 
 
 def load(path: Path, task: Task) -> tuple[Network, Provenance]:

@@ -1,5 +1,6 @@
 """The training loop. Every step draws its randomness from (seed, phase, step), so a resumed run is the same run."""
 
+import io
 import math
 import time
 from collections.abc import Sequence
@@ -13,7 +14,7 @@ from tqdm import tqdm
 
 from grounding.data.rows import Row
 from grounding.errors import GroundingError
-from grounding.files import written_whole
+from grounding.files import write_whole
 from grounding.train import processes
 from grounding.train.objective import Objective, Phase
 from grounding.train.recipe import Recipe
@@ -56,10 +57,12 @@ def fit(objective: Objective, rows: Sequence[Row], recipe: Recipe, resume_file: 
                     writer.add_scalar(f"loss/{name}", value, first + step)
             if leads and time.monotonic() - saved_at > SAVE_EVERY_S:
                 state = {"done": first + step + 1, "network": network.state_dict(), "optimiser": optimiser.state_dict()}
-                with written_whole(resume_file) as partial:
-                    torch.save(state, partial)
+                torch.save(state, content := io.BytesIO())
+                write_whole(resume_file, content.getvalue())
                 saved_at = time.monotonic()
         first += steps
+    if first:  # each step finds out whether the one before it diverged, which leaves the last
+        _gradients(objective, batch_at(rows, recipe, "mil", 0), "mil", f"{recipe.seed} last")
     network.eval()
     if writer:
         writer.close()
@@ -68,18 +71,29 @@ def fit(objective: Objective, rows: Sequence[Row], recipe: Recipe, resume_file: 
 def _step(
     objective: Objective, optimiser: torch.optim.Optimizer, rows: Sequence[Row], phase: Phase, seed: str
 ) -> dict[str, float]:
+    terms = _gradients(objective, rows, phase, seed)
+    optimiser.step()
+    objective.after_step()
+    return terms
+
+
+def _gradients(objective: Objective, rows: Sequence[Row], phase: Phase, seed: str) -> dict[str, float]:
     random = Random(f"{seed} {phase} {processes.rank()}")
     torch.manual_seed(random.getrandbits(63))
     network = objective.network.train()
     terms = objective.losses(rows, phase, random)
-    optimiser.zero_grad()
-    torch.stack(list(terms.values())).sum().backward()
+    network.zero_grad()
+    loss = torch.stack(list(terms.values())).sum()
+    loss.backward()
     processes.average_gradients(network)
-    if not torch.nn.utils.clip_grad_norm_(network.parameters(), MAX_GRADIENT_NORM).isfinite():
-        raise GroundingError("Training diverged. Lower --learning-rate.")
-    optimiser.step()
-    objective.after_step()
+    norm = torch.nn.utils.clip_grad_norm_(network.parameters(), MAX_GRADIENT_NORM)
+    check_finite(processes.summed(loss.detach()), norm)
     return {name: term.item() for name, term in terms.items()}
+
+
+def check_finite(*tensors: torch.Tensor) -> None:
+    if not all(tensor.isfinite().all() for tensor in tensors):
+        raise GroundingError("Training diverged. Lower --learning-rate or --ccl-learning-rate.")
 
 
 def batch_at(rows: Sequence[Row], recipe: Recipe, phase: Phase, step: int) -> list[Row]:

@@ -1,15 +1,19 @@
 """Before training: choose the rows, and put their features on disk."""
 
+import hashlib
+import os
 from collections import Counter
 from collections.abc import Sequence
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from tqdm import tqdm
 
 from grounding.data.rows import Row
 from grounding.encoders.runtime import batches
-from grounding.errors import GroundingError
+from grounding.errors import GroundingError, SetupError
 from grounding.features.sources import Source
+from grounding.files import content_digest
 from grounding.models.config import ModelConfig
 from grounding.models.ign import region_pair
 from grounding.names import Task
@@ -44,43 +48,63 @@ def encode_rows(task: Task, rows: list[Row], source: Source, recipe: Recipe) -> 
         list(batches((row.sentence for group in share for row in group), 64)), "Sentences", disable=quiet
     ):
         source.sentences(batch)
-    if task != "moment":
-        source.queries(["a thing"])  # a failed download must stop the run here, and not pass for unreadable files
     outcomes = {
         group[0].media: _encode_file(task, group, source, recipe) for group in tqdm(share, "Media", disable=quiet)
     }
     outcomes = {media: outcome for each in processes.gathered(outcomes) for media, outcome in each.items()}
-    failed = {media: problem for media, problem in outcomes.items() if isinstance(problem, str)}
-    for media, problem in failed.items():
-        processes.say(f"{by_file[media][0].origin}: {media.name}: {problem}")
-    if failed:
-        processes.say(f"Skipped {len(failed)} of {len(by_file)} media files that could not be read.")
-    widths = {width: media for media, width in outcomes.items() if isinstance(width, int)}
-    if len(by_file) - len(failed) < 2:
+    for media, outcome in outcomes.items():
+        if outcome.unreadable:
+            processes.say(f"{by_file[media][0].origin}: {media.name}: {outcome.unreadable}")
+        for row, problem in outcome.bad_rows.items():
+            processes.say(f"{row.origin}: {problem} Skipped this row.")
+    if unreadable := sum(bool(outcome.unreadable) for outcome in outcomes.values()):
+        processes.say(f"Skipped {unreadable} of {len(by_file)} media files that could not be read.")
+    usable = [row for row in rows if outcomes[row.media].width and row not in outcomes[row.media].bad_rows]
+    widths = {outcomes[row.media].width: row.media for row in usable}
+    if len({row.media for row in usable}) < 2:
         raise GroundingError("Training needs at least two media files that can be read: each is the other's negative.")
     if len(widths) > 1:
         raise GroundingError(
             f"The features differ in width: {', '.join(f'{w} for {m.stem}' for w, m in widths.items())}."
         )
-    return [row for row in rows if row.media not in failed], next(iter(widths))
+    return usable, next(iter(widths))
 
 
-def _encode_file(task: Task, rows: list[Row], source: Source, recipe: Recipe) -> int | str:
-    """The width of the file's features, or why it cannot be read."""
+@dataclass(frozen=True)
+class _Outcome:
+    width: int = 0  # of the file's features
+    unreadable: str = ""
+    bad_rows: dict[Row, str] = field(default_factory=dict)
+
+
+def _encode_file(task: Task, rows: list[Row], source: Source, recipe: Recipe) -> _Outcome:
     try:
-        if task == "moment":
-            clip = source.clip(rows[0].media)
-            for row in rows:
-                checked_segment(row.segment, clip.duration_s)
-            return clip.steps().vectors.shape[1]
         if task == "region":
             photo = source.photo(rows[0].media)
             for row in rows:
                 region_pair(photo, row.sentence, source, ModelConfig(task, source.names))
-            return photo.boxes.vectors.shape[1]
-        clip = source.clip(rows[0].media)
-        segments = {checked_segment(row.segment, clip.duration_s) for row in rows}
+            return _Outcome(photo.boxes.vectors.shape[1])
+        clip, segments, bad_rows = source.clip(rows[0].media), set(), {}
+        for row in rows:
+            try:
+                segments.add(checked_segment(row.segment, clip.duration_s))
+            except GroundingError as error:
+                bad_rows[row] = str(error)
+        if task == "moment":
+            return _Outcome(clip.steps().vectors.shape[1], bad_rows=bad_rows)
         times_s = sorted({time_s for segment in segments for time_s in spread_times(segment, recipe.frames)})
-        return max(boxes.vectors.shape[1] for boxes in clip.boxes_at(times_s))
+        return _Outcome(max((boxes.vectors.shape[1] for boxes in clip.boxes_at(times_s)), default=0), bad_rows=bad_rows)
+    except SetupError:
+        raise
     except GroundingError as error:
-        return str(error)
+        return _Outcome(unreadable=str(error))
+
+
+def data_digest(rows: Sequence[Row], source: Source) -> str:
+    """The same for the same pairs, wherever their files lie and whatever they are called."""
+    files = list(dict.fromkeys(file for row in rows for file in source.files_behind(row.media)))
+    share = files[processes.rank() :: processes.count()]
+    digests = {file: content_digest(file) for file in share if os.path.isfile(file) and os.access(file, os.R_OK)}
+    digests = {file: digest for each in processes.gathered(digests) for file, digest in each.items()}
+    pairs = [([digests.get(f) for f in source.files_behind(r.media)], r.sentence, r.phrases, r.segment) for r in rows]
+    return hashlib.sha256(ascii(pairs).encode()).hexdigest()

@@ -1,6 +1,7 @@
 """One model from rows to a checkpoint: encode, fit, calibrate, save."""
 
 import hashlib
+import tempfile
 from collections.abc import Sequence
 from dataclasses import asdict, replace
 from pathlib import Path
@@ -16,6 +17,7 @@ from grounding.encoders.runtime import Runtime
 from grounding.encoders.words import words_of
 from grounding.errors import GroundingError
 from grounding.features.sources import Source
+from grounding.files import writing_to
 from grounding.models import checkpoint
 from grounding.models.checkpoint import Network, Provenance
 from grounding.models.config import ModelConfig
@@ -26,7 +28,7 @@ from grounding.train import loop, processes
 from grounding.train.moments import MomentObjective
 from grounding.train.objective import Objective
 from grounding.train.objects import ObjectsObjective
-from grounding.train.preparation import chosen_rows, encode_rows
+from grounding.train.preparation import chosen_rows, data_digest, encode_rows
 from grounding.train.recipe import Recipe
 from grounding.train.regions import RegionObjective
 
@@ -39,18 +41,24 @@ def train(task: Task, rows: Sequence[Row], source: Source, recipe: Recipe, out: 
     """Trains one model into `out`, and returns its checkpoint's path."""
     _check(task, recipe, source.names)
     recipe = replace(recipe, ccl_epochs=0) if task == "objects" else recipe
-    rows, visual_dim = encode_rows(task, chosen_rows(task, rows, recipe), source, recipe)
+    rows, path = chosen_rows(task, rows, recipe), checkpoint.path_in(out, task)
+    provenance = replace(provenance, data_digest=data_digest(rows, source))
+    _check_destination(path, task, provenance)
+    rows, visual_dim = encode_rows(task, rows, source, recipe)
     learnt_from, held_out = _split(rows, recipe.seed)
 
     network = new_network(task, recipe, source, rows, visual_dim)
     objective = objective_for(network, source, learnt_from, recipe)
-    run = hashlib.sha256(repr((network.config, recipe, processes.count(), _identities(rows))).encode()).hexdigest()[:12]
+    run = hashlib.sha256(
+        repr((network.config, recipe, processes.count(), provenance.data_digest)).encode()
+    ).hexdigest()[:12]
     resume_file = out / "resume" / f"{MODEL_NAMES[task]}-{run}.pt"
     loop.fit(objective, learnt_from, recipe, resume_file, out / "tensorboard" / f"{MODEL_NAMES[task]}-{run}")
 
-    path = checkpoint.path_in(out, task)
     if processes.rank() == 0:
         calibrate(objective, held_out, recipe)
+        loop.check_finite(*network.state_dict().values())
+        _check_destination(path, task, provenance)  # another run may have finished meanwhile
         files = len({row.media for row in rows})
         checkpoint.save(network, replace(provenance, pairs=len(rows), media_files=files, recipe=asdict(recipe)), path)
         resume_file.unlink(missing_ok=True)
@@ -61,7 +69,7 @@ def new_network(task: Task, recipe: Recipe, source: Source, rows: Sequence[Row],
     word_dim = source.sentences([rows[0].sentence])[0].word_vectors.shape[1]
     shared = {name: getattr(recipe, name) for name in ("hidden", "dropout", "top_n", "bank_size", "paper_windows")}
     config = ModelConfig(task, source.names, visual_dim, word_dim, finite_classes=bool(recipe.classes), **shared)
-    torch.manual_seed(recipe.seed)
+    torch.manual_seed(recipe.seed % 2**64)
     return checkpoint.build(config).to(Runtime.best().device)
 
 
@@ -97,8 +105,12 @@ def _check(task: Task, recipe: Recipe, names: EncoderNames | None) -> None:
         )
 
 
-def _identities(rows: Sequence[Row]) -> list[object]:
-    return [(row.media.name, row.sentence, row.phrases, row.segment) for row in rows]
+def _check_destination(path: Path, task: Task, provenance: Provenance) -> None:
+    with writing_to(str(path.parent)):
+        path.parent.mkdir(parents=True, exist_ok=True)
+        tempfile.TemporaryFile(dir=path.parent).close()
+    if path.exists() and checkpoint.load(path, task)[1].data_digest != provenance.data_digest:
+        raise GroundingError(f"{path} was trained on other data, and would be lost. Give another --out, or delete it.")
 
 
 def _split(rows: list[Row], seed: int) -> tuple[list[Row], list[Row]]:

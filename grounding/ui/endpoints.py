@@ -2,16 +2,18 @@
 
 import asyncio
 from collections.abc import Awaitable, Callable
+from concurrent.futures import ThreadPoolExecutor
+from contextvars import copy_context
 from typing import Any
 
 import gradio as gr
-from gradio.context import LocalContext
 
 from grounding.api import Grounder
 from grounding.data.rows import Row
 from grounding.errors import GroundingError
 from grounding.names import Task
-from grounding.ui.tab import CLIPS, PHOTOS, uploaded
+from grounding.ui.gradio_internals import call_is_wanted, file_input
+from grounding.ui.tab import AT_A_TIME, CLIPS, PHOTOS, uploaded
 from grounding.ui.visits import Abandoned
 
 DESCRIPTIONS: dict[Task, str] = {
@@ -23,7 +25,7 @@ DESCRIPTIONS: dict[Task, str] = {
 
 def add_endpoints(grounder: Grounder) -> None:
     for task, description in DESCRIPTIONS.items():
-        inputs = [gr.File(visible=False), gr.Textbox(visible=False), gr.Checkbox(visible=False)]
+        inputs = [file_input(visible=False), gr.Textbox(visible=False), gr.Checkbox(visible=False)]
         gr.Button(visible=False).click(
             _handler(grounder, task),
             inputs,
@@ -35,11 +37,15 @@ def add_endpoints(grounder: Grounder) -> None:
 
 
 def _handler(grounder: Grounder, task: Task) -> Callable[..., Awaitable[dict[str, Any]]]:
+    threads = ThreadPoolExecutor(AT_A_TIME)  # asyncio's own are so few that waiting clips would hold them all
+
+    def answered(media: str, sentence: str, explain: bool) -> dict[str, Any]:
+        return grounder.answer(task, Row("", uploaded(media), sentence or ""), explain, _stop_if_unwanted).to_dict()
+
     # Asynchronous, because Gradio's cancelling would wait for a plain function to return.
     async def answer(media: str, sentence: str, explain: bool = False) -> dict[str, Any]:
         try:
-            row = Row("", uploaded(media), sentence or "")
-            return await asyncio.to_thread(lambda: grounder.answer(task, row, explain, _stop_if_unwanted).to_dict())
+            return await asyncio.wrap_future(threads.submit(copy_context().run, answered, media, sentence, explain))
         except Abandoned:
             return {"error": "The call was stopped, because its client left."}
         except GroundingError as error:
@@ -49,9 +55,5 @@ def _handler(grounder: Grounder, task: Task) -> Callable[..., Awaitable[dict[str
 
 
 def _stop_if_unwanted(fraction: float, doing: str) -> None:
-    """Only Gradio's queue knows that the running call was cancelled, or that its connection has closed."""
-    page, call_id = LocalContext.blocks.get(), LocalContext.event_id.get()
-    assert page and call_id
-    call = page._queue.event_ids_to_events.get(call_id)
-    if not (call and call.alive):
+    if not call_is_wanted():
         raise Abandoned

@@ -4,8 +4,10 @@ import json
 import secrets
 from pathlib import Path
 
+from grounding import turns
 from grounding.errors import GroundingError
 from grounding.features.uploads import Clip
+from grounding.files import CACHE, write_whole
 from grounding.media import isolation
 from grounding.media.photo import read_photo
 from grounding.progress import Progress
@@ -17,27 +19,25 @@ PHOTO_SIDE = 6000
 
 def new_file(upload: Path, name: str) -> Path:
     """A fixed name in a secret folder: nothing that a visitor typed goes into a path."""
-    folder = previews.folder_for(upload) / secrets.token_hex(16)
-    folder.mkdir(parents=True)
-    return folder / name
+    return previews.folder_for(upload) / secrets.token_hex(16) / name
 
 
 def write_json(result: MomentResult | RegionResult, objects: ObjectsResult | None) -> Path:
     path = new_file(result.media, "grounding.json")
     content = {**(objects.to_dict() if objects else {}), **result.to_dict()}
-    path.write_text(json.dumps(content, ensure_ascii=False), encoding="utf-8")
+    write_whole(path, json.dumps(content, ensure_ascii=False).encode(), CACHE)
     return path
 
 
 def write_figures(result: MomentResult | RegionResult, objects: ObjectsResult | None) -> Path:
     path = new_file(result.media, "figures.png")
-    path.write_bytes(figures.answer_png(result, objects))
+    write_whole(path, turns.COPIES.once(lambda: figures.answer_png(result, objects), 1), CACHE)
     return path
 
 
 def write_photo(result: RegionResult) -> Path:
     path = new_file(result.media, "annotated.jpg")
-    pixels = isolation.call(read_photo, result.media, PHOTO_SIDE).pixels
+    pixels = turns.PHOTOS.once(lambda: isolation.call(read_photo, result.media, PHOTO_SIDE), 1).pixels
     label = result.sentence if result.found else f"best guess: {result.sentence}"
     overlays.draw_box(pixels, result.regions[0].box, result.size, " ".join(label.split()))
     previews.save_jpeg(pixels, path)
@@ -50,6 +50,7 @@ def write_clip(clip: Clip, span_s: tuple[float, float], objects: ObjectsResult |
     path = new_file(clip.path, "annotated.mp4" if objects else "moment.mp4")
     boxed = objects.objects if objects else []
     source = previews.repackaged_copy(clip, progress) or clip.path
-    for fraction in isolation.stream(overlays.write_span, source, span_s, boxed, clip.size, path):
+    written = isolation.stream(overlays.write_span, source, span_s, boxed, clip.size, path)
+    for fraction in turns.COPIES.in_turn(written, span_s[1] - span_s[0], 1 / 30, progress):
         progress(fraction, "Writing the clip")
     return path

@@ -9,11 +9,11 @@ from grounding.errors import GroundingError
 from grounding.names import TASKS
 from grounding.ui import palette
 from grounding.ui.endpoints import add_endpoints
-from grounding.ui.storage import KEEP_S
+from grounding.ui.storage import KEEP_S, Storage
 from grounding.ui.tab import Tab
 from grounding.ui.workbench import Workbench
 
-MOST_WAITING = 32
+MOST_QUEUED = 500  # only a backstop: each kind of long work has its own limit
 HEADER = (
     "<h1>grounding</h1><p>Upload a clip or a photo, type a sentence, and see when and where it applies, and why.</p>"
 )
@@ -28,7 +28,7 @@ THEME = gr.themes.Default(
 CSS = palette.CSS_VARIABLES + (Path(__file__).parent / "page.css").read_text("utf-8")
 
 
-def build_page(grounders: dict[str, Grounder]) -> gr.Blocks:
+def build_page(grounders: dict[str, Grounder], storage: Storage) -> gr.Blocks:
     grounder = next(iter(grounders.values()))
     with gr.Blocks(title="grounding", analytics_enabled=False) as page:
         gr.HTML(HEADER, elem_id="header")
@@ -38,9 +38,9 @@ def build_page(grounders: dict[str, Grounder]) -> gr.Blocks:
             except GroundingError as error:
                 gr.HTML(str(error), elem_classes="notice")
         with gr.Tab("Clip: when?"):
-            page.unload(Tab(Workbench("moment", grounders)).leave)
+            page.unload(Tab(Workbench("moment", grounders), storage).leave)
         with gr.Tab("Photo: where?"):
-            page.unload(Tab(Workbench("region", grounders)).leave)
+            page.unload(Tab(Workbench("region", grounders), storage).leave)
         gr.HTML(FOOTER, elem_id="footer")
         add_endpoints(grounder)
-    return page.queue(max_size=MOST_WAITING, api_open=False)
+    return page.queue(max_size=MOST_QUEUED, api_open=False)

@@ -2,7 +2,6 @@
 
 import hashlib
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
 from pathlib import Path
 from urllib.parse import quote
 
@@ -10,13 +9,16 @@ import cv2
 import numpy as np
 from PIL import Image
 
-from grounding.errors import GroundingError
+from grounding import turns
+from grounding.errors import GroundingError, SetupError
 from grounding.features.uploads import Clip, Photo
-from grounding.files import content_digest, written_whole
+from grounding.files import CACHE, content_digest, write_whole, written_whole
 from grounding.media import isolation, playable
 from grounding.progress import Progress
 
 STILL_SIDE = 640
+STILL_WORK = 0.05
+COPIED_BYTES_PER_S = 2e8
 
 
 def url(path: Path) -> str:
@@ -32,13 +34,17 @@ def repackaged_copy(clip: Clip, progress: Progress) -> Path | None:
     """A copy that takes no decoding, where one can be made. Only the browser can tell whether it has the codec."""
     path, refused = (folder_for(clip.path) / name for name in ("repackaged.mp4", "cannot-be-repackaged"))
     if not path.exists() and not refused.exists():
-        with suppress(GroundingError):  # the muxer is stricter than the decoder
-            if isolation.call(playable.can_be_repackaged, clip.path):
-                for time_s in isolation.stream(playable.write_repackaged, clip.path, path):
+        try:
+            if turns.COPIES.once(lambda: isolation.call(playable.can_be_repackaged, clip.path), progress=progress):
+                copied = isolation.stream(playable.write_repackaged, clip.path, path)
+                for time_s in turns.COPIES.in_turn(copied, clip.path.stat().st_size / COPIED_BYTES_PER_S, 1, progress):
                     progress(time_s / clip.duration_s, "Preparing the player")
                 return path
-        with written_whole(refused) as partial:
-            partial.touch()
+        except SetupError:
+            raise
+        except GroundingError:  # the muxer is stricter than the decoder
+            pass
+        write_whole(refused, b"", CACHE)
     return path if path.exists() else None
 
 
@@ -66,7 +72,9 @@ def keep_still(clip: Clip, time_s: float, pixels: np.ndarray) -> None:
 def stills(clip: Clip, times_s: Sequence[float]) -> list[str]:
     if missing := [time_s for time_s in times_s if not still_path(clip, time_s).exists()]:
         frames = clip.frames(missing, playable.even_size(clip.size, STILL_SIDE))
-        for time_s, pixels in zip(missing, frames, strict=True):
+        for time_s, pixels in zip(
+            missing, turns.COPIES.in_turn(frames, len(missing) * STILL_WORK, STILL_WORK), strict=True
+        ):
             save_jpeg(pixels, still_path(clip, time_s))
     return [url(still_path(clip, time_s)) for time_s in times_s]
 
@@ -79,5 +87,5 @@ def upright_copy(photo: Photo) -> Path:
 
 
 def save_jpeg(pixels: np.ndarray, path: Path) -> None:
-    with written_whole(path) as partial:
+    with written_whole(path, CACHE) as partial:
         Image.fromarray(pixels).save(partial, quality=88)

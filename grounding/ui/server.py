@@ -4,14 +4,18 @@ import os
 from collections.abc import Sequence
 from pathlib import Path
 
-from grounding import limits
+from starlette.middleware import Middleware
+
+from grounding import limits, turns
 from grounding.api import Grounder
 from grounding.encoders.cache import default_folder
 from grounding.files import bundled
 from grounding.ui import page, zero_gpu
 from grounding.ui.examples import encode_examples
-from grounding.ui.no_fetching import refuse_addresses
+from grounding.ui.gate import Gate
+from grounding.ui.gradio_internals import refuse_addresses
 from grounding.ui.storage import Storage
+from grounding.ui.tab import AT_A_TIME, MOST_WAITING
 
 MOST_SESSIONS = 200
 
@@ -27,6 +31,7 @@ def load_grounders(checkpoints: Path | None, compare: Sequence[Path], exact: boo
 
 def serve(checkpoints: Path | None, compare: Sequence[Path], exact: bool, host: str | None, port: int | None) -> None:
     storage = Storage(default_folder() / "app")
+    storage.delete_what_was_left()
     os.environ["GRADIO_TEMP_DIR"] = str(storage.served)
     os.environ["GRADIO_ANALYTICS_ENABLED"] = "False"
     grounders = load_grounders(checkpoints, compare, exact, storage.features)
@@ -39,10 +44,14 @@ def serve(checkpoints: Path | None, compare: Sequence[Path], exact: bool, host: 
     if os.environ.get("SPACES_ZERO_GPU"):
         zero_gpu.send_large_batches_to("cuda", encoders)
 
+    for line in turns.LINES:
+        line.most_waiting = MOST_WAITING
     refuse_addresses()
-    page.build_page(grounders).launch(
+    page.build_page(grounders, storage).launch(
         server_name=host,
         server_port=port,
+        app_kwargs={"middleware": [Middleware(Gate, storage)]},
+        max_threads=2 * AT_A_TIME + 40,
         theme=page.THEME,
         css=page.CSS,
         max_file_size=limits.MAX_FILE_BYTES,

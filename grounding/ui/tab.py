@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Callable, Generator, Iterator
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -13,7 +14,9 @@ from grounding.encoders.words import words_of
 from grounding.errors import GroundingError
 from grounding.progress import Progress
 from grounding.ui import previews
-from grounding.ui.examples import EXAMPLES
+from grounding.ui.examples import EXAMPLES, Example
+from grounding.ui.gradio_internals import event_content, file_input
+from grounding.ui.storage import Storage
 from grounding.ui.visits import Abandoned, Visit, Visits
 from grounding.ui.workbench import Parts, Question, Workbench
 
@@ -33,10 +36,10 @@ SCRIPTS = (
 UPLOAD_PARTS = ("media", "player")
 ANSWER_PARTS = ("answer", "explained", "objects", "reworded", "rival", "download", "notice")
 PARTS = UPLOAD_PARTS + ANSWER_PARTS
-# Each kind of work has its own workers, so that a photo or an explanation control never waits behind a long clip.
-CLIPS: dict[str, Any] = {"concurrency_id": "clips", "concurrency_limit": 2}
-PHOTOS: dict[str, Any] = {"concurrency_id": "photos", "concurrency_limit": 2}
-SHORT: dict[str, Any] = {"concurrency_id": "short", "concurrency_limit": 2}
+MOST_WAITING = 32  # in each of the lines of `turns`, where the long work waits
+AT_A_TIME = 2 * MOST_WAITING + 16  # more than two lines can hold, so that what is cached never waits in Gradio's queue
+CLIPS: dict[str, Any] = {"concurrency_id": "clips", "concurrency_limit": AT_A_TIME}
+PHOTOS: dict[str, Any] = {"concurrency_id": "photos", "concurrency_limit": AT_A_TIME}
 TRANSCODING: dict[str, Any] = {"concurrency_id": "transcoding", "concurrency_limit": 2}
 AT_ONCE: dict[str, Any] = {"queue": False, "show_progress": "hidden", "api_visibility": "private"}
 
@@ -54,13 +57,13 @@ def uploaded(upload: Any) -> Path:
 
 
 class Tab:
-    def __init__(self, workbench: Workbench) -> None:
-        self.workbench, self.visits = workbench, Visits()
+    def __init__(self, workbench: Workbench, storage: Storage) -> None:
+        self.workbench, self.storage, self.visits = workbench, storage, Visits()
         self.kind = kind = "clip" if workbench.task == "moment" else "photo"
         self.workers = CLIPS if kind == "clip" else PHOTOS
         limit = f"up to {limits.MAX_DURATION_S // 3600} hour" if kind == "clip" else "any common format"
         with gr.Row(elem_classes="question"):
-            self.file = gr.File(label=f"Your {kind} ({limit})", height=132, scale=2, elem_id=f"{kind}-file")
+            self.file = file_input(label=f"Your {kind} ({limit})", height=132, scale=2, elem_id=f"{kind}-file")
             with gr.Column(scale=3):
                 placeholder = (
                     "What happens? For example: a dog jumps"
@@ -88,8 +91,8 @@ class Tab:
         asked = [self.file, self.sentence]
         self._wire_questions(asked)
         for button, example in examples.items():
-            chosen = button.click(lambda e=example: (str(e.path), e.sentence), None, asked, **AT_ONCE)
-            chosen.then(self._note, asked, **AT_ONCE).then(self._ask, **self._shown_on_page(self.workers))
+            chosen = button.click(partial(self._example, example), None, asked, **AT_ONCE)
+            chosen.success(self._note, asked, **AT_ONCE).success(self._ask, **self._shown_on_page(self.workers))
         self._wire_controls()
 
     def _shown_on_page(self, workers: dict[str, Any]) -> dict[str, Any]:
@@ -109,12 +112,18 @@ class Tab:
     def _wire_controls(self) -> None:
         bench, view = self.workbench, self.view
         unseen: dict[str, Any] = {"outputs": [view], "show_progress_on": None, "show_progress": "hidden"}
-        view.input(self._control(bench.explain), self.file, **self._shown_on_page(SHORT) | unseen)
+        view.input(self._control(bench.explain), self.file, **self._shown_on_page(self.workers) | unseen)
         if self.kind == "clip":
             view.play(self._control(bench.transcode), self.file, **self._shown_on_page(TRANSCODING) | unseen)
-        view.select(self._control(bench.compare), self.file, **self._shown_on_page(SHORT))
+        view.select(self._control(bench.compare), self.file, **self._shown_on_page(self.workers))
         view.submit(self._control(bench.box_nouns), self.file, **self._shown_on_page(self.workers))
         view.apply(self._control(bench.export), self.file, **self._shown_on_page(self.workers))
+
+    def _example(self, example: Example) -> tuple[str, str]:
+        try:
+            return self.storage.as_upload(example.path), example.sentence
+        except GroundingError as error:
+            raise gr.Error(str(error), print_exception=False) from None
 
     def leave(self, request: gr.Request) -> None:
         self.visits.end(request.session_hash)
@@ -150,7 +159,7 @@ class Tab:
             upload: str | None, event: gr.EventData, request: gr.Request, bar: gr.Progress = gr.Progress()
         ) -> Updates:
             try:
-                question = QUESTION.validate_python(event._data)
+                question = QUESTION.validate_python(event_content(event))
             except ValidationError:
                 raise gr.Error("The page sent a request that makes no sense. Reload it.") from None
             visit = self.visits.of(request.session_hash)

@@ -3,7 +3,7 @@
 It keeps no results: every action answers again from the cached features, which takes milliseconds.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Literal
@@ -13,6 +13,7 @@ from grounding.api import Grounder
 from grounding.data.rows import Span
 from grounding.explain import Explain
 from grounding.features.uploads import Clip
+from grounding.names import TITLES, Task
 from grounding.progress import Progress
 from grounding.results import MomentResult, ObjectsResult, RegionResult
 from grounding.ui import exports, previews
@@ -36,11 +37,24 @@ class Question:
     made_ms: float = 0  # by the page's clock
 
 
+def by_true_name(grounders: dict[str, Grounder], tasks: Sequence[Task]) -> dict[str, Grounder]:
+    """A folder that has none of these models is left out, and one that lacks some says so."""
+    named = {}
+    for name, grounder in grounders.items():
+        borrowed = [TITLES[task] for task in tasks if task not in grounder.own_tasks]
+        if len(borrowed) < len(tasks):
+            named[", with the bundled ".join([name, *borrowed])] = grounder
+    return named
+
+
 class Workbench:
     def __init__(self, task: Literal["moment", "region"], grounders: dict[str, Grounder]) -> None:
         """The first grounder answers; the rest are offered for comparison."""
-        self.task, self.grounders = task, grounders
-        self.grounder = next(iter(grounders.values()))
+        self.task, self.grounders = (
+            task,
+            by_true_name(grounders, ("moment", "objects") if task == "moment" else (task,)),
+        )
+        self.grounder = next(iter(self.grounders.values()))
 
     def _clip(self, upload: Path) -> Clip:
         return Clip(upload, self.grounder.encoders("moment"), on_frame=previews.keep_still)

@@ -3,13 +3,14 @@
 So only large batches of pictures go there. Tensors come back on the CPU, and this process writes the cache.
 """
 
-from collections.abc import Callable
-from contextlib import suppress
+import time
+from collections.abc import Callable, Iterable, Iterator
+from itertools import islice
 from typing import Any
 
 import gradio as gr
+import numpy as np
 import torch
-from torch import Tensor
 
 from grounding.encoders.frozen import Encoders
 from grounding.encoders.owlvit import OwlVit
@@ -17,28 +18,44 @@ from grounding.encoders.runtime import Runtime
 from grounding.encoders.siglip import Siglip
 
 SECONDS_PER_CALL = 15
+REST_PER_WASTED_S = 20  # a spent quota is refused at once, but a wait for a free GPU lasts a minute
+
+Encode = Callable[[Iterable[np.ndarray]], Iterator[Any]]
 
 
 def send_large_batches_to(device: str, encoders: Encoders) -> None:
-    runtime = Runtime(torch.device(device), torch.float32)
-    siglip, owlvit = Siglip(encoders.names.siglip, runtime), OwlVit(encoders.names.owlvit, runtime)
+    runtime, lender = Runtime(torch.device(device), torch.float32), Lender()
+    siglip, owlvit = Siglip(encoders.siglip.settings, runtime), OwlVit(encoders.owlvit.settings, runtime)
     siglip.loaded, owlvit.loaded  # noqa: B018 (ZeroGPU must see the weights before the app starts)
-    encoders.siglip.batch_size, encoders.owlvit.batch_size = 256, 24
-    encoders.siglip.embed_pictures = _routed(encoders.siglip.embed_pictures, siglip.embed_pictures, 24)  # type: ignore[method-assign]
-    encoders.owlvit.detect = _routed(encoders.owlvit.detect, owlvit.detect, 6)  # type: ignore[method-assign]
+    encoders.siglip.embed_each = lender.routed(encoders.siglip.embed_each, siglip.embed_each, 24, 256)  # type: ignore[method-assign, assignment]
+    encoders.owlvit.detect_each = lender.routed(encoders.owlvit.detect_each, owlvit.detect_each, 6, 24)  # type: ignore[method-assign, assignment]
 
 
-def _routed(on_cpu: Callable[[Tensor], Any], on_gpu: Callable[[Tensor], Any], fewest: int) -> Any:
-    import spaces  # every Space has it, and nothing else needs it
+class Lender:
+    """After a refusal, all work stays on the CPU for a while."""
 
-    @spaces.GPU(duration=SECONDS_PER_CALL)
-    def borrowed(pixels: Tensor) -> Any:
-        return on_gpu(pixels)
+    def __init__(self) -> None:
+        self.resting_until = 0.0
 
-    def encode(pixels: Tensor) -> Any:
-        if len(pixels) >= fewest:
-            with suppress(gr.Error):  # the visitor's quota is spent
-                return borrowed(pixels)
-        return on_cpu(pixels)
+    def routed(self, on_cpu: Encode, on_gpu: Encode, fewest: int, most: int) -> Encode:
+        import spaces  # every Space has it, and nothing else needs it
 
-    return encode
+        @spaces.GPU(duration=SECONDS_PER_CALL)
+        def borrowed(batch: list[np.ndarray]) -> list[Any]:
+            return list(on_gpu(batch))
+
+        def encoded(batch: list[np.ndarray]) -> Iterable[Any]:
+            if len(batch) >= fewest:
+                asked = time.monotonic()
+                try:
+                    return borrowed(batch)
+                except gr.Error:
+                    self.resting_until = time.monotonic() + REST_PER_WASTED_S * (time.monotonic() - asked)
+            return on_cpu(batch)
+
+        def encode(pictures: Iterable[np.ndarray]) -> Iterator[Any]:
+            remaining = iter(pictures)
+            while batch := list(islice(remaining, most if time.monotonic() >= self.resting_until else 2)):
+                yield from encoded(batch)
+
+        return encode

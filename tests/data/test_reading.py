@@ -79,7 +79,7 @@ anything = st.recursive(st.none() | st.booleans() | st.floats() | st.integers() 
     )
 )
 def test_no_manifest_row_crashes_the_reader(fields):
-    assert isinstance(row_from({"media": "a", "sentence": "b", **fields}, "", Path(), labelled=True), Row | BadRow)
+    assert isinstance(row_from({"media": "a", "sentence": "b", **fields}, "", [Path()], labelled=True), Row | BadRow)
 
 
 def test_charades(tmp_path):
@@ -136,3 +136,28 @@ def test_youcook(tmp_path):
     )
     assert (row.phrases, row.times_s, row.labels.tracks) == (("pan",), (4.5, 5.5), (((1, 2, 3, 4), None),))
     assert row.labels.picture_size == (720, 405)
+
+
+def test_a_youcook_bb_training_file_has_sentences_and_no_objects(tmp_path):
+    segments = {"0": {"segment": [4, 9], "sentence": "heat the pan"}}
+    [row] = read(tmp_path, "yc2_training_vid.json", json.dumps({"database": {"a": {"segments": segments}}}))
+    assert (row.sentence, row.segment) == ("heat the pan", (4, 9))
+
+
+@pytest.mark.parametrize(
+    "header", ["image_path,caption", "video_path,text", "image_name,comment", "Image File Name,Captions", "img,prompt"]
+)
+def test_usual_headings(tmp_path, header):
+    [row] = read(tmp_path, "t.csv", f"{header}\na.jpg,a dog\n")
+    assert (row.media, row.sentence) == (tmp_path / "a.jpg", "a dog")
+
+
+@pytest.mark.parametrize("name", ["t.csv", "m.jsonl"])
+def test_files_are_looked_for_in_the_media_folder_and_then_beside_their_list(tmp_path, name):
+    (tmp_path / "photos").mkdir()
+    there = [tmp_path / "photos" / "a.jpg", tmp_path / "b.jpg"]
+    for path in (*there, tmp_path / "a.jpg"):
+        path.touch()
+    lines = "\n".join(json.dumps({"media": path.name, "sentence": "x"}) for path in there)
+    content = "media,sentence\na.jpg,x\nb.jpg,x" if name == "t.csv" else lines
+    assert [row.media for row in read(tmp_path, name, content, media=tmp_path / "photos", must_exist=True)] == there

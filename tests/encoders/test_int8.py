@@ -73,3 +73,10 @@ def test_the_real_encoders_agree_with_float32(grounder):
     for best in theirs.logits(query)[0].topk(2).indices:
         assert overlap(ours.boxes_xyxy[best].tolist(), theirs.boxes_xyxy[best].tolist()) > 0.97
         assert float(ours.logits(query)[0, best]) == pytest.approx(float(theirs.logits(query)[0, best]), abs=0.15)
+
+
+@pytest.mark.parametrize("operator", [None, lambda levels, *_: torch.zeros(len(levels), 64)])
+def test_operators_that_have_changed_give_way_to_float32(monkeypatch, operator):
+    monkeypatch.setattr(torch.ops.onednn, "qlinear_pointwise", operator)
+    monkeypatch.setattr(int8, "working_dtype", int8.working_dtype.__wrapped__)
+    assert Runtime.best() == Runtime.best(exact=True)

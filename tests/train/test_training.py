@@ -1,6 +1,7 @@
 """Whole runs. Most use tiny stored features, so that they need no encoder."""
 
 import json
+import shutil
 import subprocess
 import sys
 from random import Random
@@ -13,8 +14,9 @@ from grounding.api import Grounder
 from grounding.errors import GroundingError
 from grounding.evaluate.__main__ import main as evaluate
 from grounding.features.steps import Steps
+from grounding.models import checkpoint
 from grounding.names import MODEL_NAMES, TASKS
-from grounding.train import ablate, command, loop
+from grounding.train import ablate, command, loop, processes
 from grounding.train.moments import join
 from grounding.train.regions import place_weights
 from tests.support import CLIP, DOGS, ROOT, write_stored_set
@@ -167,6 +169,62 @@ def test_unreadable_media_is_skipped_and_counted(stored, tmp_path, capsys):
     printed = capsys.readouterr().out
     assert "more.csv, line 2" in printed
     assert "Skipped 1 of 13 media files" in printed
+
+
+def test_a_bad_segment_costs_its_own_row_alone(stored, tmp_path, capsys):
+    extra = tmp_path / "more.jsonl"
+    rows = [{"media": "0.mp4", "sentence": "the cat", "segment": span} for span in ([0, 9], [100, 200], [9, 20])]
+    extra.write_text("\n".join(map(json.dumps, rows)))
+    train(stored, "moment", tmp_path, "--train", extra)
+    assert "more.jsonl, line 2: The segment" in capsys.readouterr().out
+    assert checkpoint.load(tmp_path / "vgn.safetensors", "moment")[1].pairs == 12 + 2
+
+
+@pytest.fixture
+def changing(tmp_path):
+    """A set, and a function that puts other pictures under its names."""
+    stored = tmp_path, write_stored_set(tmp_path)
+    return stored, lambda: shutil.copy(tmp_path / "region" / "1.npz", tmp_path / "region" / "0.npz")
+
+
+def test_a_checkpoint_from_other_data_is_not_overwritten(changing, tmp_path):
+    stored, change = changing
+    first = train(stored, "region", tmp_path / "out")
+    change()
+    with pytest.raises(GroundingError, match="other data"):
+        train(stored, "region", tmp_path / "out")
+    assert same(first, load_file(tmp_path / "out" / "ign.safetensors"))
+
+
+def test_a_run_does_not_resume_on_other_pictures_with_the_same_names(changing, tmp_path, monkeypatch):
+    stored, change = changing
+    with monkeypatch.context() as patch, pytest.raises(AttributeError):
+        patch.setattr(loop, "SAVE_EVERY_S", 0)
+        patch.delattr(checkpoint, "save")
+        train(stored, "region", tmp_path / "killed")
+    change()
+    assert same(train(stored, "region", tmp_path / "killed"), train(stored, "region", tmp_path / "fresh"))
+
+
+@pytest.mark.parametrize("task", ["moment", "region"])
+def test_a_last_step_that_diverges_is_not_saved(stored, tmp_path, task):
+    with pytest.raises(GroundingError, match="diverged"):
+        train(stored, task, tmp_path, "--epochs", 0.1, "--ccl-epochs", 0, "--learning-rate", 1e30, "--seed", 10**30)
+    assert not list(tmp_path.glob("*.safetensors"))
+
+
+@pytest.mark.parametrize(("gpus", "used", "backend"), [(0, [], "gloo"), (2, [1], "gloo"), (4, [3], "nccl")])
+def test_processes_share_the_gpus_when_there_are_too_few(monkeypatch, gpus, used, backend):
+    seen = []
+    for name, value in {"WORLD_SIZE": "4", "LOCAL_WORLD_SIZE": "4", "LOCAL_RANK": "3"}.items():
+        monkeypatch.setenv(name, value)
+    monkeypatch.setattr(torch.cuda, "is_available", lambda: gpus > 0)
+    monkeypatch.setattr(torch.cuda, "device_count", lambda: gpus)
+    monkeypatch.setattr(torch.cuda, "set_device", seen.append)
+    monkeypatch.setattr(torch.distributed, "init_process_group", lambda name, timeout: seen.append(name))
+    monkeypatch.setattr(torch.distributed, "destroy_process_group", list)
+    with processes.joined():
+        assert seen == [*used, backend]
 
 
 def test_a_file_in_val_is_never_trained_on(stored, tmp_path, capsys):

@@ -6,24 +6,30 @@ import sys
 import time
 from contextlib import suppress
 
+import numpy as np
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
-from tests.support import ROOT
+from tests.support import ROOT, write_video
 
 QUIET_BROWSER = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"]
 PATIENCE_MS = 120_000
 
 
 @pytest.fixture(scope="session")
-def app(cache):
-    """The address of `python app.py`, running with the real encoders. GROUNDING_TEST_APP names one already running."""
+def app(cache, tmp_path_factory):
+    """The address of `python app.py`, started in an empty folder. GROUNDING_TEST_APP names one already running."""
     if running := os.environ.get("GROUNDING_TEST_APP"):
         yield running
         return
     with socket.create_server(("127.0.0.1", 0)) as probe:
         port = probe.getsockname()[1]
-    server = subprocess.Popen([sys.executable, "app.py", "--port", str(port)], cwd=ROOT)
+    (left := cache / "app" / "served" / "earlier-run").mkdir(parents=True)
+    (left / "upload.jpg").touch()
+    # Gradio serves what is in the working and temporary folders, which would hide that it cannot serve the examples.
+    empty = tmp_path_factory.mktemp("empty")
+    command = [sys.executable, ROOT / "app.py", "--port", str(port)]
+    server = subprocess.Popen(command, cwd=empty, env={**os.environ, "TMPDIR": str(empty)})
     try:
         for _ in range(900):
             assert server.poll() is None, "the app stopped"
@@ -54,7 +60,15 @@ def page(app, browser):
     context.route(lambda url: not url.startswith(app), lambda route: route.abort())
     opened = context.new_page()
     opened.on("pageerror", lambda error: errors.append(str(error)))
+    opened.on("response", lambda response: response.status == 404 and errors.append(response.url))
     opened.goto(app)
     yield opened
     context.close()
     assert errors == []
+
+
+@pytest.fixture(scope="session")
+def hour(tmp_path_factory):
+    """Quick to upload, and minutes to encode."""
+    noise = np.random.default_rng(0).integers(0, 255, (7, 32, 32, 3), np.uint8)
+    return write_video(tmp_path_factory.mktemp("long") / "hour.mp4", [noise[n % 7] for n in range(3600)], 1)

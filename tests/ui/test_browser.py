@@ -11,7 +11,7 @@ from gradio_client import Client, handle_file
 from PIL import Image
 from playwright.sync_api import expect
 
-from grounding.ui.tab import CLIPS
+from grounding.turns import CLIPS
 from tests.support import BOTTLE_AT_11_5, CLIP, DOGS, LEFT_DOG, RIGHT_DOG, SCENES, TABLE, overlap, write_video
 from tests.ui.calls import running_job
 
@@ -78,16 +78,9 @@ def photo(page):
     return Tab(page, "photo").upload(DOGS).ask("the dog on the left")
 
 
-@pytest.fixture(scope="module")
-def hour(tmp_path_factory):
-    """Quick to upload, and minutes to encode."""
-    noise = np.random.default_rng(0).integers(0, 255, (7, 32, 32, 3), np.uint8)
-    return write_video(tmp_path_factory.mktemp("long") / "hour.mp4", [noise[n % 7] for n in range(3600)], 1)
-
-
 @contextmanager
 def busy_with(app, clip):
-    jobs = [running_job(app, clip) for _ in range(CLIPS["concurrency_limit"])]
+    jobs = [running_job(app, clip) for _ in range(CLIPS.workers)]
     try:
         yield
         assert not any(job.done() for job in jobs)
@@ -216,24 +209,27 @@ def test_stop_also_withdraws_a_sentence_that_was_waiting(page, hour):
     assert overlap(tab.upload(CLIP).ask(BOTTLE).moment(), SCENES["bottle"]) > 0.7
 
 
-def test_stop_withdraws_an_export_that_was_waiting(app, clip, hour):
+def test_stop_withdraws_an_export_that_was_on_its_way(clip):
     clip.wait_for_nouns()
-    exports, downloads = clip.panel("exports"), []
+    exports, downloads, held = clip.panel("exports"), [], []
     clip.page.on("download", lambda download: downloads.append(download.suggested_filename))
-    with busy_with(app, hour):
-        with clip.page.expect_response(re.compile("queue/join")):
-            exports.get_by_role("button", name="JSON").click()
-        exports.get_by_role("button", name="Trimmed moment").click()  # the browser holds this one back
-        with clip.page.expect_response(re.compile("run/predict")):
-            clip.page.locator("#clip-stop").click()
-        expect(exports).not_to_contain_text("Writing")
-    clip.page.wait_for_timeout(3000)  # in which they would have been written
+    clip.page.route("**/queue/join*", lambda route: held.append(route), times=1)
+    with clip.page.expect_request(re.compile("queue/join")):
+        exports.get_by_role("button", name="JSON").click()
+    exports.get_by_role("button", name="Trimmed moment").click()  # the browser holds this one back
+    with clip.page.expect_response(re.compile("run/predict")):
+        clip.page.locator("#clip-stop").click()
+    expect(exports).not_to_contain_text("Writing")
+    with clip.page.expect_response(lambda r: "queue/join" in r.url and '"moment"' in r.request.post_data):
+        held[0].continue_()
     clip.download("Figures")
     assert downloads == ["figures.png"]
 
 
-def test_a_photo_does_not_wait_for_clips(app, page, hour):
+def test_examples_and_photos_do_not_wait_for_clips(app, page, hour):
     with busy_with(app, hour):
+        page.get_by_role("button", name=BOTTLE).click()
+        Tab(page, "clip").wait_for_nouns()
         tab = Tab(page, "photo").upload(DOGS).ask("the dog on the left")
         answer = Client(app, verbose=False).predict(handle_file(DOGS), "the dog on the right", api_name="/region")
     assert overlap(tab.box(tab.view.locator(".stage .box.answer"), (1200, 900)), LEFT_DOG) > 0.6

@@ -1,25 +1,40 @@
 """The public endpoints, many visitors, and what the server keeps."""
 
+import re
+import shutil
 import sys
-import time
 import types
 import urllib.error
 import urllib.request
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import FIRST_COMPLETED, ThreadPoolExecutor, wait
 
 import gradio as gr
+import httpx
 import pytest
 from gradio_client import Client, handle_file
 from gradio_client.exceptions import AppError
 from PIL import Image
 
+from grounding import turns
 from grounding.features.uploads import Clip
 from grounding.results import ObjectFrame
 from grounding.ui import zero_gpu
+from grounding.ui.gate import is_served
 from grounding.ui.overlays import box_at
-from grounding.ui.storage import Storage
+from grounding.ui.tab import MOST_WAITING
 from grounding.ui.visits import Abandoned, Visits
-from tests.support import BOTTLE_AT_11_5, CLIP, DOGS, LEFT_DOG, RIGHT_DOG, SCENES, overlap, write_video
+from tests.support import BOTTLE_AT_11_5, CLIP, DOGS, LEFT_DOG, RIGHT_DOG, SCENES, TABLE, overlap, write_video
+from tests.ui.calls import running_job
+
+SERVED = (
+    "GET , HEAD , GET /config, GET /theme.css, GET /favicon.ico, GET /robots.txt, GET /manifest.json, "
+    "GET /assets/{path}, GET /static/{path}, GET /svelte/{path}, GET /gradio_api/info, GET /gradio_api/openapi.json, "
+    "GET /gradio_api/startup-events, GET /gradio_api/file={path_or_url}, HEAD /gradio_api/file={path_or_url}, "
+    "POST /gradio_api/upload, GET /gradio_api/upload_progress, POST /gradio_api/queue/join, "
+    "GET /gradio_api/queue/data, GET /gradio_api/heartbeat/{session_hash}, POST /gradio_api/cancel, "
+    "POST /gradio_api/reset, POST /gradio_api/call/{api_name}, POST /gradio_api/call/v2/{api_name}, "
+    "GET /gradio_api/call/{api_name}/{event_id}, GET /gradio_api/call/v2/{api_name}/{event_id}"
+)
 
 
 def test_the_three_endpoints_and_no_others(app, grounder, tmp_path):
@@ -60,28 +75,9 @@ def test_an_address_is_neither_downloaded_nor_relayed(app):
 
 
 def test_the_feature_cache_is_not_served(app, cache):
-    feature = next((cache / "app" / "features").rglob("*.safetensors"))
+    feature = next((cache / "app" / "features").rglob("*.arrays"))
     with pytest.raises(urllib.error.HTTPError, match="403"):
         urllib.request.urlopen(f"{app}gradio_api/file={feature}")
-
-
-def test_sweeping_bounds_age_and_size_and_keeps_the_examples(tmp_path):
-    storage = Storage(tmp_path)
-    old, new, example = (
-        storage.served / "a" / "old",
-        storage.features / "new",
-        storage.example_features / "ab" / "c.safetensors",
-    )
-    for path in (old, new, example):
-        path.parent.mkdir(exist_ok=True)
-        path.write_bytes(b"12345")
-        time.sleep(0.02)
-    storage.sweep(most_bytes=7)
-    assert (old.exists(), new.exists()) == (False, True)
-    storage.sweep(keep_s=0)
-    assert not list(storage.served.iterdir())
-    assert [path.name for path in storage.features.rglob("*.*")] == ["c.safetensors"]
-    assert not new.exists()
 
 
 def test_leaving_stops_the_encoding_and_caches_no_half(grounder, tmp_path):
@@ -108,13 +104,70 @@ def test_boxes_glide_and_vanish(time_s, left):
     assert box_at(frames, time_s) == (left if left is None else (left, 0, 50, 50))
 
 
-def test_zero_gpu_takes_large_batches_and_falls_back_without_quota(monkeypatch):
+def test_zero_gpu_takes_large_batches_and_is_not_waited_for_twice(monkeypatch):
     monkeypatch.setitem(sys.modules, "spaces", types.SimpleNamespace(GPU=lambda duration: lambda function: function))
+    now, waits, taken = [0], [], []
+    monkeypatch.setattr(zero_gpu, "time", types.SimpleNamespace(monotonic=lambda: now[0]))
 
-    def on_gpu(pixels):
-        if len(pixels) > 9:
-            raise gr.Error("quota")
-        return "gpu"
+    def on_gpu(batch):
+        if "refused" in batch:
+            waits.append(now.insert(0, now[0] + 60))
+            raise gr.Error("No GPU was available")
+        return ["gpu"] * len(batch)
 
-    encode = zero_gpu._routed(lambda pixels: "cpu", on_gpu, 6)
-    assert [encode([0] * size) for size in (1, 6, 10)] == ["cpu", "gpu", "cpu"]
+    encode = zero_gpu.Lender().routed(lambda batch: ("cpu" for _ in batch), on_gpu, 6, 10)
+    assert list(encode(range(13))) == ["gpu"] * 10 + ["cpu"] * 3
+    assert (list(encode(["refused"] * 50)), len(waits)) == (["cpu"] * 50, 1)
+    next(encode(map(taken.append, range(50))))
+    assert len(taken) == 2
+    now.insert(0, 3600)
+    assert next(encode(range(13))) == "gpu"
+
+
+def test_only_the_routes_that_the_app_needs_are_served(app):
+    with gr.Blocks(analytics_enabled=False) as blank:
+        gr.HTML()
+    paths = blank.app.openapi()["paths"]
+    routes = [(method.upper(), path) for path, methods in paths.items() for method in methods]
+    served = {
+        f"{method} {path.rstrip('/')}" for method, path in routes if is_served(method, re.sub("{.*?}", "x", path))
+    }
+    assert served == set(SERVED.split(", "))
+    assert ("POST", "/gradio_api/process_recording") in routes
+    for method, path in routes:
+        if f"{method} {path.rstrip('/')}" not in served:
+            assert httpx.request(method, app + re.sub("{.*?}", "x", path[1:])).status_code == 404
+
+
+def test_an_earlier_runs_uploads_are_gone(app, cache):
+    assert not (cache / "app" / "served" / "earlier-run").exists()
+
+
+def test_a_deleted_cache_folder_is_made_again_and_a_blocked_one_is_named(app, cache):
+    served = cache / "app" / "served"
+    shutil.rmtree(served)
+    served.touch()
+    refusal = httpx.post(f"{app}gradio_api/upload", files={"files": b"x"})
+    served.unlink()
+    assert (refusal.status_code, refusal.text) == (507, "The cache folder cannot be written to: a file is in the way.")
+    assert Client(app, verbose=False).predict(handle_file(DOGS), "a dog", api_name="/region")["found"]
+    assert served.stat().st_mode & 0o777 == 0o700
+
+
+def test_long_clips_hold_up_nothing_else(app, grounder, hour, tmp_path):
+    client, room = Client(app, verbose=False, max_workers=60), MOST_WAITING + turns.CLIPS.workers
+    short = write_video(tmp_path / "short.mp4", list(grounder.clip(CLIP).frames([8.5, 18.5], (96, 72))), 1)
+    jobs = [running_job(client, hour) for _ in range(2)]
+    try:
+        assert client.predict(handle_file(short), "a white dog", api_name="/moment")["moments"][0]["start"] == 1
+        jobs += [running_job(client, hour) for _ in range(room - 2)]
+        extra = client.submit(handle_file(hour), "a dog", api_name="/moment")
+        [refused], _ = wait([job.future for job in (*jobs, extra)], 120, FIRST_COMPLETED)
+        jobs.append(extra)
+        assert "busy" in refused.result()["error"]
+        assert client.predict(handle_file(CLIP), "a white dog", api_name="/moment")["found"]
+        assert client.predict(handle_file(TABLE), "the bottle", api_name="/region")["found"]
+        assert sum(not job.done() for job in jobs) == room
+    finally:
+        for job in jobs:
+            job.cancel()

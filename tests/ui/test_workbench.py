@@ -1,13 +1,16 @@
 """What one tab's actions cost: the answer waits for no transcoding, and no frame is decoded twice."""
 
+import shutil
+
 import pytest
 
 from grounding import Grounder
 from grounding.errors import GroundingError
 from grounding.media import isolation, playable, video
 from grounding.progress import silent
+from grounding.ui.server import load_grounders
 from grounding.ui.workbench import Question, Workbench
-from tests.support import CLIP, write_video
+from tests.support import CLIP, ROOT, write_video
 
 
 @pytest.fixture
@@ -60,3 +63,18 @@ def test_boxes_come_frame_by_frame_with_stills_from_the_same_decoding(bench, gro
         assert [len(part["objects"]["stills"]) for part in parts] == stills_so_far
         assert len(list(upload.parent.rglob("still-*.jpg"))) == 4
         assert jobs.count(video.frames_at) == 1
+
+
+@pytest.mark.parametrize(
+    ("model", "task", "first"),
+    [
+        ("vgn", "region", "Full training"),
+        ("ign", "region", "Yours (mine)"),
+        ("frame_mil", "moment", "Yours (mine), with the bundled VGN"),
+    ],
+)
+def test_a_folders_name_is_not_lent_to_a_bundled_model(tmp_path, model, task, first):
+    (mine := tmp_path / "mine").mkdir()
+    shutil.copy(ROOT / "checkpoints" / f"{model}.safetensors", mine)
+    names = list(Workbench(task, load_grounders(mine, [mine], False, tmp_path)).grounders)
+    assert (names[0], len(names)) == (first, 2 if first == "Full training" else 4)

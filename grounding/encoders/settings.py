@@ -1,0 +1,25 @@
+"""Which frozen encoders are used, and how pictures and text are prepared for them. Cache keys are made of these."""
+
+from dataclasses import dataclass
+
+Colour = tuple[float, float, float]
+
+
+@dataclass(frozen=True)
+class SiglipSettings:
+    name: str = "google/siglip-base-patch16-224"
+    frame_side: int = 224
+    crop_side: int = 160
+    text_tokens: int = 64  # it pools the last position, so text is always padded to this length
+    mean: Colour = (0.5, 0.5, 0.5)
+    std: Colour = (0.5, 0.5, 0.5)
+
+
+@dataclass(frozen=True)
+class OwlVitSettings:
+    name: str = "google/owlvit-base-patch32"
+    side: int = 768
+    photo_side: int = 1536  # a photo is first scaled to this: twice `side`, so that crops of small boxes stay sharp
+    text_tokens: int = 16
+    mean: Colour = (0.48145466, 0.4578275, 0.40821073)
+    std: Colour = (0.26862954, 0.26130258, 0.27577711)
