@@ -32,7 +32,8 @@ def open_media(path: Path) -> InputContainer:
     attempt = partial(av.open, str(path.resolve()), "r", metadata_errors="ignore")
     try:
         return attempt(container_options=options)
-    except av.InvalidDataError:  # a recording that ends inside a fragment's header opens only from front to back
+    except (av.InvalidDataError, av.EOFError):
+        # A recording that ends inside a fragment's header opens only from front to back.
         return attempt(container_options={**options, "fflags": "+ignidx"})
 
 
@@ -101,7 +102,7 @@ def packets(container: InputContainer, stream: Stream) -> Iterator[av.Packet]:
 def _demuxed(container: InputContainer, tracks: Stream | Sequence[Stream]) -> Iterator[av.Packet]:
     try:
         yield from (packet for packet in container.demux(tracks) if packet.size)
-    except av.InvalidDataError:
+    except (av.InvalidDataError, av.EOFError):
         if not container.flags & cast(int, Flags.ign_idx.value):  # otherwise this is the end that `open_media` ran into
             raise
 

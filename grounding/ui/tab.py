@@ -90,8 +90,9 @@ class Tab:
 
         asked = [self.file, self.sentence]
         self._wire_questions(asked)
+        queued = {**self.workers, "queue": True}  # only then does Gradio show an error's message
         for button, example in examples.items():
-            chosen = button.click(partial(self._example, example), None, asked, **AT_ONCE)
+            chosen = button.click(partial(self._example, example), None, asked, **AT_ONCE | queued)
             chosen.success(self._note, asked, **AT_ONCE).success(self._ask, **self._shown_on_page(self.workers))
         self._wire_controls()
 

@@ -24,7 +24,7 @@ class Tab:
         page.get_by_role("tab", name=kind).click()
 
     def upload(self, file):
-        if (clear := self.page.locator(f"#{self.kind}-file").get_by_label("Clear")).count():
+        if (clear := self.page.locator(f"#{self.kind}-file").get_by_label("Clear", exact=True)).count():
             clear.click()
             expect(self.view).to_be_empty()
             expect(self.page.locator(f"#{self.kind}-file .file-preview")).to_have_count(0)
