@@ -1,10 +1,13 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: run test lint
+.PHONY: run quick test lint
 
 run: .venv/installed
 	$(BIN)/python app.py
+
+quick: .venv/installed-dev
+	$(BIN)/python -m pytest -m "not slow"
 
 test: .venv/installed-dev
 	$(BIN)/python -m pytest
@@ -13,6 +16,7 @@ lint: .venv/installed-dev
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+	$(BIN)/lint-imports --no-cache
 
 .venv/installed: requirements.txt pyproject.toml
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Python 3.11 or newer is needed. Try: make PYTHON=python3.12")'

@@ -4,12 +4,13 @@ import argparse
 import os
 from pathlib import Path
 
-from grounding import commands
+from grounding.commands.options import add_model_options
+from grounding.commands.running import run_command
 
 
 def main(argv: list[str] | None = None) -> None:
     parser = argparse.ArgumentParser(prog="grounding", description=__doc__)
-    commands.add_model_options(parser)
+    add_model_options(parser)
     parser.add_argument("--compare", type=Path, nargs="+", default=[], metavar="DIR", help="more checkpoints to offer")
     parser.add_argument("--host", help="the address to listen on (default: 127.0.0.1)")
     parser.add_argument("--port", type=int, help="default: the first free one from 7860")
@@ -22,7 +23,7 @@ def main(argv: list[str] | None = None) -> None:
 
 
 def run() -> None:
-    commands.run(main)
+    run_command(main)
 
 
 if __name__ == "__main__":

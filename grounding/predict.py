@@ -10,16 +10,17 @@ from typing import TYPE_CHECKING, Any, TextIO, get_args
 
 from tqdm import tqdm
 
-from grounding import commands
+from grounding.commands.options import add_model_options
+from grounding.commands.output import opened_for_output
+from grounding.commands.running import run_command
+from grounding.core.errors import GroundingError
+from grounding.core.files import bundled
+from grounding.core.tasks import TASKS, Attribution
 from grounding.data.reading import read_rows
 from grounding.data.rows import BadRow, Row
-from grounding.errors import GroundingError
-from grounding.files import bundled
-from grounding.names import TASKS, Attribution
-from grounding.output import opened_for_output
 
 if TYPE_CHECKING:
-    from grounding.api import Grounder
+    from grounding.answers.grounder import Grounder
 
 
 def parse(argv: list[str] | None) -> argparse.Namespace:
@@ -39,7 +40,7 @@ def parse(argv: list[str] | None) -> argparse.Namespace:
     parser.add_argument(
         "--damage", nargs="+", type=int, default=(), metavar="N", help="proposals to damage, 0 the best"
     )
-    commands.add_model_options(parser)
+    add_model_options(parser)
     arguments = parser.parse_intermixed_args(argv)
     if (arguments.media is not None) if arguments.manifest else (arguments.sentence is None):
         parser.error("give either MEDIA and SENTENCE, or --manifest")
@@ -51,7 +52,7 @@ def parse(argv: list[str] | None) -> argparse.Namespace:
 
 
 def answer(grounder: "Grounder", row: Row | BadRow, arguments: argparse.Namespace) -> dict[str, Any]:
-    from grounding.explain import Explain
+    from grounding.explain.options import Explain
 
     if isinstance(row, BadRow):
         return {"error": str(row)}
@@ -81,7 +82,7 @@ def main(argv: list[str] | None = None) -> int:
 
 def write_answers(rows: Sequence[Row | BadRow], arguments: argparse.Namespace, out: TextIO) -> int:
     """Returns the exit status."""
-    from grounding.api import Grounder
+    from grounding.answers.grounder import Grounder
 
     grounder, failed = Grounder(arguments.checkpoints, exact=arguments.exact), False
     if arguments.task not in grounder.own_tasks:
@@ -94,4 +95,4 @@ def write_answers(rows: Sequence[Row | BadRow], arguments: argparse.Namespace, o
 
 
 if __name__ == "__main__":
-    commands.run(main)
+    run_command(main)

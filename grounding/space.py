@@ -5,8 +5,8 @@ import shutil
 import tempfile
 from pathlib import Path
 
-from grounding import commands
-from grounding.errors import GroundingError
+from grounding.commands.running import run_command
+from grounding.core.errors import GroundingError
 
 PATTERNS = (
     "README.md",
@@ -60,4 +60,4 @@ def main(argv: list[str] | None = None) -> None:
 
 
 if __name__ == "__main__":
-    commands.run(main)
+    run_command(main)

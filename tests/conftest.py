@@ -3,7 +3,7 @@ import os
 import pytest
 from hypothesis import settings
 
-from grounding.api import Grounder
+from grounding.answers.grounder import Grounder
 
 settings.register_profile("seeded", derandomize=True, max_examples=40, deadline=None, database=None)
 settings.load_profile("seeded")
@@ -20,3 +20,10 @@ def cache(tmp_path_factory):
 @pytest.fixture(scope="session")
 def grounder(cache):
     return Grounder()
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    for item in items:
+        if {"grounder", "app", "slow"} & set(item.fixturenames):
+            item.add_marker(pytest.mark.slow)

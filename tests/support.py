@@ -3,17 +3,22 @@
 import json
 from fractions import Fraction
 from pathlib import Path
+from types import SimpleNamespace
 
 import av
 import numpy as np
+import pytest
 import torch
 import torch.nn.functional as F
 
+from grounding.core.geometry import iou
+from grounding.features.boxes import Boxes
 from grounding.features.sentences import Sentence
 from grounding.features.steps import Steps
-from grounding.geometry import iou
+from grounding.models.building import build
 from grounding.models.config import ModelConfig
-from grounding.models.vgn import VGN, moment_pair
+from grounding.proposals.moments import moment_pair
+from grounding.proposals.regions import region_pair
 
 ROOT = Path(__file__).parents[1]
 CLIP, DOGS, TABLE = (ROOT / "assets" / name for name in ("four-scenes.mp4", "two-dogs.jpg", "dinner-table.jpg"))
@@ -55,10 +60,42 @@ def tiny_moment(steps=30, event=(10, 16), width=16, seed=0):
     vectors[slice(*event)] += 0.6 * query
     clip = Steps(F.normalize(vectors, dim=-1), torch.rand(steps) / 10, torch.arange(steps + 1.0))
     config = ModelConfig("moment", visual_dim=width, word_dim=8, hidden=8, bank_size=10)
-    network = VGN(config).eval()
-    network.proposal_bank.normal_(std=0.01)
-    network.query_bank.normal_(std=0.01)
-    return network, moment_pair(clip, Sentence(("a", "b", "c"), torch.randn(3, 8), query), config)
+    return _tiny_model(config), moment_pair(clip, Sentence(("a", "b", "c"), torch.randn(3, 8), query), config)
+
+
+def tiny_region(count=9, width=16, seed=0):
+    """An untrained IGN and a photo of boxes in a row, of which the third matches the sentence."""
+    torch.manual_seed(seed)
+    vectors, left = F.normalize(torch.randn(count, width), dim=-1), torch.arange(count) / count
+    extents = torch.stack([left, torch.rand(count) / 3, left + 0.9 / count, 1 - torch.rand(count) / 3], dim=-1)
+    crops, sentence = torch.randn(count, 8) / 10, Sentence(("a", "dog"), torch.randn(2, 8), torch.randn(8) / 10)
+    boxes = Boxes(extents, vectors, torch.full((count,), -0.9), torch.full((count,), 8.0))
+    photo = SimpleNamespace(boxes=boxes, crops=lambda numbers: crops[numbers])
+    source = SimpleNamespace(sentences=lambda texts: [sentence], queries=lambda texts: vectors[[2] * len(texts)])
+    config = ModelConfig("region", visual_dim=width, word_dim=8, hidden=8, bank_size=10)
+    return _tiny_model(config), region_pair(photo, "a dog", source, config)
+
+
+def _tiny_model(config):
+    model = build(config).eval()
+    for vectors in model.banks.buffers():
+        vectors.normal_(std=0.01)
+    return model
+
+
+def with_correction(model, pair):
+    """As after training: the paper's network now moves the scores."""
+    model.network.scorer.weight.data.normal_()
+    return model, pair
+
+
+def either_network(test):
+    """Runs a test on VGN and on IGN, each with a correction."""
+    return pytest.mark.parametrize(
+        "tiny",
+        [lambda **size: with_correction(*tiny_moment(**size)), lambda **size: with_correction(*tiny_region(**size))],
+        ids=["vgn", "ign"],
+    )(test)
 
 
 def write_stored_set(folder, files=12):

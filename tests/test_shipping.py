@@ -10,7 +10,7 @@ import sys
 import pytest
 
 from grounding import space
-from grounding.encoders.frozen import EncoderNames
+from grounding.encoders.settings import EncoderSettings
 from tests.support import CLIP, DOGS, LEFT_DOG, ROOT, SCENES, overlap
 
 
@@ -26,6 +26,7 @@ def test_help_does_not_load_torch(command):
     assert not re.search(r"\| +(torch|gradio)$", done.stderr, re.MULTILINE)
 
 
+@pytest.mark.slow
 def test_the_wheel_works_outside_the_checkout_and_is_left_as_it_was(tmp_path):
     source, site = tmp_path / "source", tmp_path / "site"
     space.copy_space(ROOT, source)
@@ -48,7 +49,7 @@ def test_the_wheel_works_outside_the_checkout_and_is_left_as_it_was(tmp_path):
         environment = {**os.environ, "PYTHONPATH": str(site), "PYTHONDONTWRITEBYTECODE": "1"}
         return subprocess.check_output([sys.executable, *arguments], cwd=tmp_path, env=environment, text=True)
 
-    assert run("-c", "from grounding.files import bundled; print(bundled('checkpoints'))").startswith(str(site))
+    assert run("-c", "from grounding.core.files import bundled; print(bundled('checkpoints'))").startswith(str(site))
     moment = json.loads(run("-m", "grounding.predict", "--task", "moment", CLIP, "a white cockatoo"))["moments"][0]
     region = json.loads(run("-m", "grounding.predict", "--task", "region", DOGS, "the dog on the left"))["regions"][0]
     assert overlap((moment["start"], moment["end"]), SCENES["bird"]) > 0.7
@@ -58,7 +59,7 @@ def test_the_wheel_works_outside_the_checkout_and_is_left_as_it_was(tmp_path):
 
 def test_the_spaces_header_matches_the_code():
     header = (ROOT / "README.md").read_text().split("---")[1]
-    assert all(f"- {name} " in header for name in vars(EncoderNames()).values())
+    assert all(f"- {encoder.name} " in header for encoder in vars(EncoderSettings()).values())
     assert f"gradio>={re.search(r'sdk_version: (6[.][0-9]+)', header)[1]}" in (ROOT / "requirements.txt").read_text()
 
 
@@ -66,5 +67,11 @@ def test_the_table_of_equations_names_real_functions_and_tests():
     named = re.findall(r"`([\w/]+\.py):(\w+)`", (ROOT / "docs" / "architecture.md").read_text())
     assert len(named) > 30
     for file, name in named:
-        path = ROOT / file if file.startswith("tests/") else ROOT / "grounding" / file
+        path = ROOT / ("tests" if "/test_" in file else "grounding") / file
         assert re.search(rf"(def|class) {name}\b", path.read_text()), (file, name)
+
+
+def test_only_one_file_leans_on_gradios_private_parts():
+    leaning = re.compile(r"from gradio(\.\w+)* import|\b(?!self)\w+\._[a-z]")
+    files = [path.name for path in (ROOT / "grounding" / "ui").glob("*.py") if leaning.search(path.read_text())]
+    assert files == ["gradio_internals.py"]

@@ -5,7 +5,8 @@ import os
 import tempfile
 from pathlib import Path
 
-from grounding import commands
+from grounding.commands.options import add_model_options
+from grounding.commands.running import run_command
 
 
 def main(argv: list[str] | None = None) -> None:
@@ -14,7 +15,7 @@ def main(argv: list[str] | None = None) -> None:
     instead = parser.add_mutually_exclusive_group()
     instead.add_argument("--memory", action="store_true", help="measure the trainer's and the app's memory instead")
     instead.add_argument("--hour", action="store_true", help="measure a clip of an hour instead")
-    commands.add_model_options(parser)
+    add_model_options(parser)
     arguments = parser.parse_args(argv)
 
     from grounding.benchmark import memory
@@ -35,4 +36,4 @@ def main(argv: list[str] | None = None) -> None:
 
 
 if __name__ == "__main__":
-    commands.run(main)
+    run_command(main)

@@ -5,7 +5,7 @@ from pathlib import Path
 import av
 from av.video.stream import VideoStream
 
-from grounding.files import bundled
+from grounding.core.files import bundled
 
 SECONDS, RATE = 20, 25
 ENCODER_OPTIONS = {

@@ -8,13 +8,13 @@ from itertools import count
 from pathlib import Path
 from statistics import median
 
-from grounding.api import Grounder
+from grounding.answers.grounder import Grounder
 from grounding.benchmark import clips
 from grounding.benchmark.memory import peak_gb
 from grounding.benchmark.plain import PlainPipeline
-from grounding.explain import Explain
-from grounding.files import bundled
-from grounding.progress import silent
+from grounding.core.files import bundled
+from grounding.core.progress import silent
+from grounding.explain.options import Explain
 from grounding.ui.workbench import Question, Workbench
 
 CLIP_SENTENCES = (
@@ -73,7 +73,7 @@ class Benchmark:
         (_, short), (long_s, long) = self.seconds_and_gb(self.minute), self.seconds_and_gb(self.ten_minutes)
         yield "peak memory for 10 minutes, GB", long, "for 60 s", short
 
-        plain = PlainPipeline(self.grounder.encoders("moment").names)
+        plain = PlainPipeline(self.grounder.encoders("moment").settings)
         plain.best_box(self.photo, sentence), plain.text(sentence)
 
         def paired(file: Path, ours: Callable[[Path], object], theirs: Callable[[], object], times: int) -> list[float]:

@@ -16,7 +16,7 @@ import psutil
 from gradio_client import Client, handle_file
 from PIL import Image
 
-from grounding.files import bundled
+from grounding.core.files import bundled
 
 VISITORS = 8
 

@@ -10,19 +10,19 @@ import torch
 from PIL import Image
 from transformers import AutoProcessor, OwlViTForObjectDetection, SiglipModel
 
-from grounding.encoders.frozen import EncoderNames
 from grounding.encoders.runtime import Runtime, batches
+from grounding.encoders.settings import EncoderSettings
 
 
 class PlainPipeline:
-    def __init__(self, names: EncoderNames) -> None:
+    def __init__(self, settings: EncoderSettings) -> None:
         self.device = Runtime.best().device
-        self.siglip: Any = SiglipModel.from_pretrained(names.siglip, dtype=torch.float32)
-        self.owlvit: Any = OwlViTForObjectDetection.from_pretrained(names.owlvit, dtype=torch.float32)
+        self.siglip: Any = SiglipModel.from_pretrained(settings.siglip.name, dtype=torch.float32)
+        self.owlvit: Any = OwlViTForObjectDetection.from_pretrained(settings.owlvit.name, dtype=torch.float32)
         self.siglip.to(self.device)
         self.owlvit.to(self.device)
-        self.siglip_inputs = AutoProcessor.from_pretrained(names.siglip)
-        self.owlvit_inputs = AutoProcessor.from_pretrained(names.owlvit)
+        self.siglip_inputs = AutoProcessor.from_pretrained(settings.siglip.name)
+        self.owlvit_inputs = AutoProcessor.from_pretrained(settings.owlvit.name)
 
     @torch.no_grad()
     def text(self, sentence: str) -> torch.Tensor:

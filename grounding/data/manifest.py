@@ -10,9 +10,9 @@ from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
+from grounding.core.errors import GroundingError
 from grounding.data.rows import BadRow, Labels, Row, read_text
-from grounding.encoders.words import words_of
-from grounding.errors import GroundingError
+from grounding.text.words import words_of
 
 
 def read_manifest(path: Path, folders: Sequence[Path], labelled: bool) -> Iterator[Row | BadRow]:

@@ -8,9 +8,9 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any, NoReturn
 
+from grounding.core.errors import GroundingError
 from grounding.data.manifest import row_from
 from grounding.data.rows import BadRow, Labels, Row, read_text
-from grounding.errors import GroundingError
 
 CHARADES_LINE = re.compile(r"(\S+)\s+(\d+\.?\d*)\s+(\d+\.?\d*)\s*##(.*)")
 YOUCOOK_SUBSETS = {"train": "training", "val": "validation", "test": "testing"}

@@ -5,11 +5,11 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from pathlib import Path
 
+from grounding.core.errors import GroundingError
 from grounding.data import public
 from grounding.data.manifest import read_manifest
 from grounding.data.rows import BadRow, Row, read_text
 from grounding.data.tables import read_table
-from grounding.errors import GroundingError
 
 PROBLEMS_SHOWN = 20
 

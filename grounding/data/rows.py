@@ -3,10 +3,8 @@ from pathlib import Path
 
 from charset_normalizer import from_bytes
 
-from grounding.errors import GroundingError
-
-Span = tuple[float, float]
-Box = tuple[float, float, float, float]
+from grounding.core.errors import GroundingError
+from grounding.core.extents import Box, Span
 
 
 @dataclass(frozen=True)

@@ -6,9 +6,9 @@ import re
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
+from grounding.core.errors import GroundingError
 from grounding.data.manifest import row_from
 from grounding.data.rows import BadRow, Row, read_text
-from grounding.errors import GroundingError
 
 # For each column, its accepted headings, the preferred first.
 MEDIA_KINDS = ("media", "file", "video", "clip", "image", "photo", "img", "picture")

@@ -1,1 +1,1 @@
-"""The frozen models that turn pixels and text into vectors, and the cache of their output."""
+"""The frozen models that turn pixels and text into vectors."""

@@ -9,8 +9,7 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
-from grounding.encoders.cache import Arrays
-from grounding.encoders.runtime import Runtime, batches, even_pieces
+from grounding.encoders.runtime import Arrays, Runtime, batches, even_pieces
 from grounding.encoders.settings import OwlVitSettings
 
 

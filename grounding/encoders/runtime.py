@@ -9,10 +9,11 @@ from typing import Any, TypeVar
 import torch
 from torch import Tensor
 
+from grounding.core.errors import SetupError
 from grounding.encoders import int8
-from grounding.errors import SetupError
 
 T = TypeVar("T")
+Arrays = dict[str, Tensor]  # what an encoder gives for one input
 
 
 @dataclass(frozen=True)

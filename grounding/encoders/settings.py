@@ -23,3 +23,9 @@ class OwlVitSettings:
     text_tokens: int = 16
     mean: Colour = (0.48145466, 0.4578275, 0.40821073)
     std: Colour = (0.26862954, 0.26130258, 0.27577711)
+
+
+@dataclass(frozen=True)
+class EncoderSettings:
+    siglip: SiglipSettings = SiglipSettings()
+    owlvit: OwlVitSettings = OwlVitSettings()

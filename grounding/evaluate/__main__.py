@@ -4,10 +4,11 @@ import argparse
 import json
 from pathlib import Path
 
-from grounding import commands
+from grounding.commands.options import add_data_options, add_model_options, stored_source
+from grounding.commands.running import run_command
+from grounding.core.errors import GroundingError
+from grounding.core.tasks import TASKS
 from grounding.data.reading import all_good, read_rows
-from grounding.errors import GroundingError
-from grounding.names import TASKS
 
 
 def main(argv: list[str] | None = None) -> None:
@@ -18,15 +19,15 @@ def main(argv: list[str] | None = None) -> None:
     parser.add_argument("--mismatches", action="store_true", help="also ask other files' sentences and wrong colours")
     parser.add_argument("--explanations", action="store_true", help="also measure how faithful the explanations are")
     parser.add_argument("--json", action="store_true", help="print JSON in place of tables")
-    commands.add_model_options(parser)
-    commands.add_data_options(parser)
+    add_model_options(parser)
+    add_data_options(parser)
     arguments = parser.parse_args(argv)
     rows = all_good(read_rows(arguments.manifest, labelled=True, media=arguments.media, split=arguments.split))
 
-    from grounding.api import Grounder
+    from grounding.answers.grounder import Grounder
     from grounding.evaluate import report, scoring
 
-    grounder = Grounder(arguments.checkpoints, exact=arguments.exact, stored=commands.stored_source(arguments, rows))
+    grounder = Grounder(arguments.checkpoints, exact=arguments.exact, stored=stored_source(arguments, rows))
     if arguments.task not in grounder.own_tasks:
         raise GroundingError(f"{arguments.checkpoints} has no {arguments.task} model to score.")
     scored = scoring.evaluate(arguments.task, rows, grounder, arguments.mismatches, arguments.explanations)
@@ -34,4 +35,4 @@ def main(argv: list[str] | None = None) -> None:
 
 
 if __name__ == "__main__":
-    commands.run(main)
+    run_command(main)

@@ -5,20 +5,20 @@ from typing import Any
 
 import torch
 
-from grounding.api import Grounder
+from grounding.answers.grounder import Grounder
+from grounding.core.tasks import Task
 from grounding.data.rows import Row
 from grounding.evaluate.metrics import in_pixels, overlaps
-from grounding.models import checkpoint
-from grounding.names import Task
-from grounding.results import Moment, MomentResult, ObjectsResult, Region, RegionResult, Result
+from grounding.models.building import build, device_of
+from grounding.results.answers import Moment, MomentResult, ObjectsResult, Region, RegionResult, Result
 
 
 def untrained(grounder: Grounder, task: Task) -> Grounder:
     """The same network with fresh weights: with frozen encoders, their zero-shot scorer."""
-    trained = grounder.networks[task]
+    trained = grounder.models[task]
     with torch.random.fork_rng(devices=[]):
         torch.manual_seed(0)
-        return grounder.using(checkpoint.build(trained.config).to(trained.device))
+        return grounder.using(build(trained.config).to(device_of(trained)))
 
 
 def constant(result: Result) -> Result:

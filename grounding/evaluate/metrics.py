@@ -8,9 +8,10 @@ from pathlib import Path
 import numpy as np
 import torch
 
-from grounding.data.rows import Box, Row
-from grounding.geometry import iou
-from grounding.results import MomentResult, ObjectsResult, RegionResult, Result
+from grounding.core.extents import Box
+from grounding.core.geometry import iou
+from grounding.data.rows import Row
+from grounding.results.answers import MomentResult, ObjectsResult, RegionResult, Result
 
 MOMENT_THRESHOLDS = (0.3, 0.5, 0.7)
 BOX_THRESHOLD = 0.5

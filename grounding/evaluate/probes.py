@@ -9,7 +9,7 @@ import numpy as np
 
 from grounding.data.rows import Labels, Row
 from grounding.evaluate.metrics import Outcome
-from grounding.results import Explanation
+from grounding.results.explanations import Explanation
 
 COLOURS = ("red", "green", "blue", "yellow", "purple", "orange", "pink", "black", "white", "brown", "grey", "gray")
 COLOUR = re.compile(rf"\b({'|'.join(COLOURS)})\b", re.IGNORECASE)

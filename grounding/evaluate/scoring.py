@@ -5,13 +5,13 @@ from dataclasses import dataclass, field, replace
 
 from tqdm import tqdm
 
-from grounding.api import Grounder
+from grounding.answers.grounder import Grounder
+from grounding.core.errors import GroundingError, SetupError
+from grounding.core.tasks import Task
 from grounding.data.rows import Row
-from grounding.errors import GroundingError, SetupError
 from grounding.evaluate import baselines, probes
 from grounding.evaluate.metrics import Tally, outcomes
-from grounding.names import Task
-from grounding.results import MomentResult, RegionResult, Result
+from grounding.results.answers import MomentResult, RegionResult, Result
 
 LABEL_OF: dict[Task, str] = {"moment": "moment", "region": "box", "objects": "tracks"}
 

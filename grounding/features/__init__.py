@@ -1,1 +1,1 @@
-"""What the networks read: encoded clips, photos and sentences, from uploads or from stored arrays."""
+"""Encoded clips, photos and sentences, from uploads or from stored arrays, and their cache."""

@@ -1,14 +1,13 @@
-from dataclasses import dataclass
+from typing import NamedTuple
 
+import torch
 from torch import Tensor
 
-from grounding.encoders.cache import Arrays
+from grounding.core.geometry import size
+from grounding.encoders.runtime import Arrays
 
-OWL_OFFSET = 2.0  # added to a logit, it moves OWL-ViT's usual threshold of 0.1 to about one half
 
-
-@dataclass(frozen=True)
-class Boxes:
+class Boxes(NamedTuple):
     """A detector's R boxes in one picture, before any query."""
 
     boxes_xyxy: Tensor  # [R, 4], as fractions of the picture
@@ -20,6 +19,13 @@ class Boxes:
     def from_arrays(arrays: Arrays) -> "Boxes":
         return Boxes(arrays["boxes_xyxy"], arrays["vectors"].float(), arrays["shift"], arrays["scale"])
 
+    def only(self, numbers: Tensor) -> "Boxes":
+        return Boxes(*(part[numbers] for part in self))
+
     def logits(self, queries: Tensor) -> Tensor:
         """OWL-ViT's own score of each box for queries [K, D]: [K, R]."""
         return (queries @ self.vectors.T + self.shift) * self.scale
+
+    def mean_logits(self, queries: Tensor) -> Tensor:
+        """[R]; minus infinity for a box with no area."""
+        return self.logits(queries).mean(0).masked_fill(size(self.boxes_xyxy) < 1e-5, -torch.inf)

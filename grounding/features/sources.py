@@ -7,13 +7,14 @@ from typing import Protocol
 import torch
 from torch import Tensor
 
-from grounding.encoders.frozen import EncoderNames, Encoders
-from grounding.encoders.words import words_of
+from grounding.core.progress import Progress, silent
+from grounding.encoders.settings import EncoderSettings
 from grounding.features.boxes import Boxes
+from grounding.features.encoders import Encoders
 from grounding.features.sentences import Sentence
 from grounding.features.steps import Steps
 from grounding.features.uploads import Clip, Photo
-from grounding.progress import Progress, silent
+from grounding.text.words import words_of
 
 
 class ClipFeatures(Protocol):
@@ -32,7 +33,7 @@ class PhotoFeatures(Protocol):
 
 
 class Source(Protocol):
-    names: EncoderNames | None  # None for stored features
+    settings: EncoderSettings | None  # None for stored features
 
     def clip(self, path: Path) -> ClipFeatures: ...
     def photo(self, path: Path) -> PhotoFeatures: ...
@@ -50,7 +51,7 @@ class EncodedSource:
 
     def __init__(self, encoders: Encoders) -> None:
         self.encoders = encoders
-        self.names: EncoderNames | None = encoders.names
+        self.settings: EncoderSettings | None = encoders.settings
 
     def clip(self, path: Path) -> Clip:
         return Clip(path, self.encoders)

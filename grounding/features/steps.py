@@ -9,11 +9,10 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from grounding import turns
-from grounding.encoders.cache import Arrays
-from grounding.encoders.runtime import batches
+from grounding.core import turns
+from grounding.core.progress import Progress
+from grounding.encoders.runtime import Arrays, batches
 from grounding.encoders.siglip import Siglip
-from grounding.progress import Progress
 
 FRAME_WORK = 0.1
 

@@ -8,13 +8,13 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from grounding.encoders.frozen import EncoderNames
-from grounding.encoders.words import WORD, plain, words_of
-from grounding.errors import GroundingError
+from grounding.core.errors import GroundingError
+from grounding.core.progress import Progress, silent
+from grounding.encoders.settings import EncoderSettings
 from grounding.features.boxes import Boxes
 from grounding.features.sentences import Sentence
 from grounding.features.steps import Steps
-from grounding.progress import Progress, silent
+from grounding.text.words import WORD, plain, words_of
 
 
 class StoredMedia:
@@ -67,7 +67,7 @@ class StoredPhoto(StoredMedia):
 class StoredSource:
     def __init__(self, folder: Path, glove: Path, texts: Iterable[str]) -> None:
         self.folder, self.glove = folder, glove
-        self.names: EncoderNames | None = None
+        self.settings: EncoderSettings | None = None
         self.vectors, self.word_dim = read_glove(glove, {w for text in texts for w in WORD.findall(plain(text))})
 
     def clip(self, path: Path) -> StoredMedia:

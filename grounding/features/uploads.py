@@ -8,16 +8,16 @@ import torch
 from PIL import Image
 from torch import Tensor
 
-from grounding import turns
-from grounding.encoders.cache import Arrays
-from grounding.encoders.frozen import Encoders
+from grounding.core import turns
+from grounding.core.files import content_digest
+from grounding.core.progress import Progress, silent
+from grounding.encoders.runtime import Arrays
 from grounding.features.boxes import Boxes
+from grounding.features.encoders import Encoders
 from grounding.features.steps import Sampling, Steps, encode_steps, step_edges_s
-from grounding.files import content_digest
 from grounding.media import isolation, video
 from grounding.media.checks import check_file
 from grounding.media.photo import Picture, read_photo
-from grounding.progress import Progress, silent
 
 DETECTION_WORK = 0.4
 

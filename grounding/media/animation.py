@@ -8,7 +8,7 @@ import av
 import numpy as np
 from PIL import Image, ImageSequence
 
-from grounding.errors import GroundingError
+from grounding.core.errors import GroundingError
 from grounding.media.checks import check_frame_size, check_length
 
 FORMATS = ("WEBP", "AVIF")

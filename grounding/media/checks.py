@@ -1,8 +1,8 @@
 import os
 from pathlib import Path
 
-from grounding import limits
-from grounding.errors import GroundingError
+from grounding.core import limits
+from grounding.core.errors import GroundingError
 
 
 def check_file(path: Path) -> None:

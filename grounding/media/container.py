@@ -13,9 +13,9 @@ from av.stream import Disposition, Stream
 from av.video.stream import VideoStream
 from PIL import Image
 
-from grounding import limits
-from grounding.errors import GroundingError
-from grounding.files import once_per_version
+from grounding.core import limits
+from grounding.core.errors import GroundingError
+from grounding.core.files import once_per_version
 from grounding.media.checks import check_frame_size
 
 # Playlists (HLS, concat) are left out on purpose: they would make FFmpeg open other files.

@@ -7,7 +7,7 @@ from pathlib import Path
 import av
 from av.video.stream import VideoStream
 
-from grounding.files import once_per_version
+from grounding.core.files import once_per_version
 from grounding.media import animation
 from grounding.media.checks import check_length
 from grounding.media.container import UNTIMED, format_of, is_branded_a_photo, opened, packets, why_unreadable

@@ -17,8 +17,8 @@ from typing import Any, TypeVar
 
 import psutil
 
-from grounding import limits
-from grounding.errors import GroundingError
+from grounding.core import limits
+from grounding.core.errors import GroundingError
 
 T = TypeVar("T")
 

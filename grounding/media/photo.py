@@ -13,8 +13,8 @@ from av.stream import Disposition
 from PIL import Image, ImageCms, ImageFile, ImageSequence, UnidentifiedImageError
 from PIL.ExifTags import Base as Tag
 
-from grounding import limits
-from grounding.errors import GroundingError
+from grounding.core import limits
+from grounding.core.errors import GroundingError
 from grounding.media import hdr, jpeg, transparency
 from grounding.media.checks import check_file
 from grounding.media.container import open_media

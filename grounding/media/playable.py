@@ -10,7 +10,7 @@ from pathlib import Path
 import av
 from av.container import OutputContainer
 
-from grounding.files import CACHE, written_whole
+from grounding.core.files import CACHE, written_whole
 from grounding.media import video
 from grounding.media.container import opened, packets
 from grounding.media.display import KNOWN_MATRICES, UNTAGGED, Display

@@ -13,8 +13,8 @@ import numpy as np
 from av.video.codeccontext import VideoCodecContext
 from av.video.stream import VideoStream
 
-from grounding.errors import GroundingError
-from grounding.files import once_per_version
+from grounding.core.errors import GroundingError
+from grounding.core.files import once_per_version
 from grounding.media import animation, container, transparency
 from grounding.media.checks import check_file, check_frame_size
 from grounding.media.display import Display, as_rgba, has_alpha

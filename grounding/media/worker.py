@@ -7,7 +7,7 @@ import sys
 import traceback
 from contextlib import suppress
 
-from grounding.errors import GroundingError
+from grounding.core.errors import GroundingError
 
 
 def serve() -> None:

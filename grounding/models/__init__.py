@@ -1,1 +1,1 @@
-"""The three networks, their proposals and graphs, and their checkpoints."""
+"""The networks. They see tensors only: no files, no text and no encoders."""

@@ -1,15 +1,29 @@
+"""All that is needed to rebuild a model and to feed it. It is stored in the checkpoint."""
+
 from dataclasses import dataclass, field
 
-from grounding.encoders.frozen import EncoderNames
-from grounding.names import Task
+from grounding.core.tasks import Task
+from grounding.encoders.settings import EncoderSettings
+
+
+@dataclass(frozen=True)
+class Scales:
+    """How the frozen encoders' numbers become logits, and how far the learned parts move them."""
+
+    frame_similarity: float = 30.0  # SigLIP's cosines span about 0 to 0.15
+    crop_similarity: float = 40.0
+    contrast_offset: float = 2.0
+    detector_offset: float = 2.0  # moves OWL-ViT's usual threshold of 0.1 to about one half
+    no_match: float = -10.0  # OWL-ViT's logit for nothing. h is measured from it, so that a blank h matches nothing.
+    vgn_gain: float = 0.1  # the GRUs could memorise a small set of clips, so they weigh less than the similarities
+    frame_mil_gain: float = 0.01  # OWL-ViT multiplies its cosines by ten or more, so small changes go far
+    scalar_gain: float = 10.0  # lets single numbers learn as fast as a layer of many
 
 
 @dataclass(frozen=True)
 class ModelConfig:
-    """All that is needed to rebuild a network. It is stored in the checkpoint."""
-
     task: Task
-    encoders: EncoderNames | None = field(default_factory=EncoderNames)  # None: stored features and GloVe
+    encoders: EncoderSettings | None = field(default_factory=EncoderSettings)  # None: stored features and GloVe
     visual_dim: int = 768  # of a step, or of a box
     word_dim: int = 768
     hidden: int = 64
@@ -18,8 +32,4 @@ class ModelConfig:
     bank_size: int = 100  # B
     paper_windows: bool = False  # VGN: six widths over 256 steps
     finite_classes: bool = False  # frame-MIL: words are embedded without the BiLSTM
-
-    @property
-    def zero_shot(self) -> bool:
-        """Whether pictures and text share a space, so that the network can start from their similarity."""
-        return self.encoders is not None
+    scales: Scales = field(default_factory=Scales)

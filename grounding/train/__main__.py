@@ -1,4 +1,4 @@
-from grounding import commands
+from grounding.commands.running import run_command
 from grounding.train.command import main
 
-commands.run(main)
+run_command(main)

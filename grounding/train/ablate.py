@@ -6,10 +6,11 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any, get_args
 
-from grounding import commands
-from grounding.names import Task
+from grounding.commands.options import stored_source
+from grounding.commands.running import run_command
+from grounding.core.tasks import FrameLoss, Task
 from grounding.train import command
-from grounding.train.recipe import FrameLoss, Recipe
+from grounding.train.recipe import Recipe
 
 COLUMNS: dict[Task, tuple[str, ...]] = {
     "moment": ("R1@0.5", "mIoU"),
@@ -51,28 +52,28 @@ def main(argv: list[str] | None = None) -> None:
     task, full = arguments.task, command.recipe_from(arguments, arguments.task)
     rows, val_rows = command.read_data(arguments, arguments.train)
 
-    from grounding.api import Grounder
+    from grounding.answers.grounder import Grounder
     from grounding.evaluate import report, scoring
     from grounding.train import loop, preparation, run
 
-    grounder = Grounder(stored=commands.stored_source(arguments, rows + val_rows, full.classes))
+    grounder = Grounder(stored=stored_source(arguments, rows + val_rows, full.classes))
     source = grounder.stored or grounder.source(task)
     rows, visual_dim = preparation.encode_rows(task, preparation.chosen_rows(task, rows, full), source, full)
     grounders: dict[str, Grounder] = {}
     for name, recipe in variants(task, full).items():
         print(name, file=sys.stderr)
-        network = run.new_network(task, recipe, source, rows, visual_dim)
+        model = run.new_model(task, recipe, source, rows, visual_dim)
         if ", then" in name:  # its MIL phase would repeat an earlier row's, step for step
-            network.load_state_dict(grounders[name.partition(", then")[0]].networks[task].state_dict())
+            model.load_state_dict(grounders[name.partition(", then")[0]].models[task].state_dict())
             recipe = replace(recipe, epochs=0)
         with tempfile.TemporaryDirectory() as scratch:
             loop.fit(
-                run.objective_for(network, source, rows, recipe), rows, recipe, Path(scratch, "resume"), Path(scratch)
+                run.objective_for(model, source, rows, recipe), rows, recipe, Path(scratch, "resume"), Path(scratch)
             )
-        grounders[name] = grounder.using(network)
+        grounders[name] = grounder.using(model)
     present = [row for row in scoring.labelled_rows(task, val_rows) if row.labels and not row.labels.absent]
     print(report.as_ablation(scoring.compare(task, present, grounders), COLUMNS[task]))
 
 
 if __name__ == "__main__":
-    commands.run(main)
+    run_command(main)

@@ -11,11 +11,11 @@ from dataclasses import fields, replace
 from pathlib import Path
 from typing import Any, Literal, get_args, get_origin
 
-from grounding import commands
+from grounding.commands.options import add_data_options, stored_source
+from grounding.core.errors import GroundingError
+from grounding.core.tasks import TASKS, Task
 from grounding.data.reading import all_good, read_rows
 from grounding.data.rows import Row
-from grounding.errors import GroundingError
-from grounding.names import TASKS, Task
 from grounding.train.recipe import Preset, Recipe, preset
 
 
@@ -36,7 +36,7 @@ def make_parser(program: str, description: str | None) -> argparse.ArgumentParse
     )
     parser.add_argument("--preset", choices=get_args(Preset), default="default")
     parser.add_argument("--terms", default="", help="the data's licence terms, to be stored in the checkpoint")
-    commands.add_data_options(parser)
+    add_data_options(parser)
     group = parser.add_argument_group("settings", "Each replaces the preset's value.")
     for setting in fields(Recipe):
         group.add_argument(f"--{setting.name.replace('_', '-')}", help=setting.metadata["help"], **_flag(setting.type))
@@ -87,11 +87,11 @@ def main(argv: list[str] | None = None) -> None:
     recipes = {task: recipe_from(arguments, task) for task in ([arguments.task] if arguments.task else TASKS)}
     data = read_data(arguments, arguments.train) if arguments.train else None
 
-    from grounding.api import Grounder
-    from grounding.encoders.frozen import Encoders
+    from grounding.answers.grounder import Grounder
     from grounding.evaluate import report, scoring
+    from grounding.features.encoders import Encoders
     from grounding.features.sources import EncodedSource
-    from grounding.models.checkpoint import Provenance
+    from grounding.models.storage import Provenance
     from grounding.train import processes, run, synthetic
 
     with processes.joined():
@@ -100,7 +100,7 @@ def main(argv: list[str] | None = None) -> None:
         for task, recipe in recipes.items():
             files = arguments.train or [built_in[task]]
             rows, val_rows = data or read_data(arguments, files)
-            stored = commands.stored_source(arguments, rows + val_rows, recipe.classes)
+            stored = stored_source(arguments, rows + val_rows, recipe.classes)
             provenance = Provenance(
                 [f"{file.resolve().parent.name}/{file.name}" for file in files], terms=arguments.terms
             )

@@ -12,9 +12,9 @@ import torch
 from torch.utils.tensorboard import SummaryWriter
 from tqdm import tqdm
 
+from grounding.core.errors import GroundingError
+from grounding.core.files import write_whole
 from grounding.data.rows import Row
-from grounding.errors import GroundingError
-from grounding.files import write_whole
 from grounding.train import processes
 from grounding.train.objective import Objective, Phase
 from grounding.train.recipe import Recipe
@@ -25,12 +25,12 @@ MAX_GRADIENT_NORM = 5.0
 
 def fit(objective: Objective, rows: Sequence[Row], recipe: Recipe, resume_file: Path, curves: Path) -> None:
     """Runs the MIL phase and then the CCL phase, from where `resume_file` left off if it exists."""
-    network, leads = objective.network, processes.rank() == 0
+    model, leads = objective.model, processes.rank() == 0
     saved = torch.load(resume_file, map_location="cpu") if leads and resume_file.exists() else None
     saved = processes.gathered(saved)[0]
     done = saved["done"] if saved else 0
     if saved:
-        network.load_state_dict(saved["network"])
+        model.load_state_dict(saved["model"])
         processes.say(f"Resuming after step {done}.")
     writer = SummaryWriter(str(curves), purge_step=done) if leads else None
     phases: list[tuple[Phase, float, float]] = [
@@ -40,7 +40,7 @@ def fit(objective: Objective, rows: Sequence[Row], recipe: Recipe, resume_file: 
     first, saved_at = 0, time.monotonic()
     for phase, epochs, rate in phases:
         steps = math.ceil(epochs * len(rows) / (recipe.batch_size * processes.count()))
-        optimiser = torch.optim.AdamW(network.parameters(), rate, weight_decay=recipe.weight_decay)
+        optimiser = torch.optim.AdamW(model.parameters(), rate, weight_decay=recipe.weight_decay)
         if done <= first:
             objective.begin(phase, Random(f"{recipe.seed} {phase}"))
         elif saved and done < first + steps:
@@ -56,14 +56,14 @@ def fit(objective: Objective, rows: Sequence[Row], recipe: Recipe, resume_file: 
                 for name, value in terms.items():
                     writer.add_scalar(f"loss/{name}", value, first + step)
             if leads and time.monotonic() - saved_at > SAVE_EVERY_S:
-                state = {"done": first + step + 1, "network": network.state_dict(), "optimiser": optimiser.state_dict()}
+                state = {"done": first + step + 1, "model": model.state_dict(), "optimiser": optimiser.state_dict()}
                 torch.save(state, content := io.BytesIO())
                 write_whole(resume_file, content.getvalue())
                 saved_at = time.monotonic()
         first += steps
     if first:  # each step finds out whether the one before it diverged, which leaves the last
         _gradients(objective, batch_at(rows, recipe, "mil", 0), "mil", f"{recipe.seed} last")
-    network.eval()
+    model.eval()
     if writer:
         writer.close()
 
@@ -80,13 +80,13 @@ def _step(
 def _gradients(objective: Objective, rows: Sequence[Row], phase: Phase, seed: str) -> dict[str, float]:
     random = Random(f"{seed} {phase} {processes.rank()}")
     torch.manual_seed(random.getrandbits(63))
-    network = objective.network.train()
+    model = objective.model.train()
     terms = objective.losses(rows, phase, random)
-    network.zero_grad()
+    model.zero_grad()
     loss = torch.stack(list(terms.values())).sum()
     loss.backward()
-    processes.average_gradients(network)
-    norm = torch.nn.utils.clip_grad_norm_(network.parameters(), MAX_GRADIENT_NORM)
+    processes.average_gradients(model)
+    norm = torch.nn.utils.clip_grad_norm_(model.parameters(), MAX_GRADIENT_NORM)
     check_finite(processes.summed(loss.detach()), norm)
     return {name: term.item() for name, term in terms.items()}
 

@@ -6,12 +6,12 @@ from random import Random
 import torch
 import torch.nn.functional as F
 
+from grounding.core.geometry import iou
 from grounding.data.rows import Row
 from grounding.features.steps import Steps
-from grounding.geometry import iou
-from grounding.models import windows
-from grounding.models.pairs import Pair
-from grounding.models.vgn import moment_pair
+from grounding.models.ranking import Pair
+from grounding.proposals import windows
+from grounding.proposals.moments import moment_pair
 from grounding.train.ccl import CclObjective, Target
 
 TRIMMED_STEPS = 40  # a longer clip is taken to show more than its sentence says
@@ -31,11 +31,11 @@ class MomentObjective(CclObjective):
         return steps.within(*row.segment) if row.segment else steps
 
     def pair(self, row: Row, sentence: str) -> Pair:
-        return moment_pair(self.steps(row), self.source.sentences([sentence])[0], self.network.config)
+        return moment_pair(self.steps(row), self.source.sentences([sentence])[0], self.model.config)
 
     def taught_pair(self, row: Row, random: Random) -> tuple[Pair, Target]:
         [sentence], own = self.source.sentences([row.sentence]), self.steps(row)
-        if len(own) > TRIMMED_STEPS and self.network.config.zero_shot:
+        if len(own) > TRIMMED_STEPS and self.model.config.encoders:
             candidates = windows.scaled_windows(len(own))
             own = own.cut(*candidates[windows.contrast(own.vectors @ sentence.vector, candidates).argmax()].tolist())
         one_scene, short = random.random() < ONE_SCENE, random.random() < SHORT
@@ -49,7 +49,7 @@ class MomentObjective(CclObjective):
         place = random.randint(0, len(others))
         steps = join([*others[:place], own, *others[place:]], random.uniform(0.3, 0.7) * one_scene, random)
         start = sum(map(len, others[:place]))
-        pair = moment_pair(steps, sentence, self.network.config)
+        pair = moment_pair(steps, sentence, self.model.config)
         overlap = iou(pair.extents, steps.edges_s[[start, start + len(own)]][None])[:, 0].float()
         # In a long clip a broad target teaches the safe bet. In a short one, every second of the edge shows.
         choice = (overlap / (0.08 if short else 0.25)).softmax(0)

@@ -7,7 +7,7 @@ import torch
 from torch import Tensor
 
 from grounding.data.rows import Row
-from grounding.models.checkpoint import Network
+from grounding.models.building import Model
 
 Phase = Literal["mil", "ccl"]
 
@@ -15,7 +15,7 @@ Phase = Literal["mil", "ccl"]
 class Objective(ABC):
     """What the training loop needs to know of a task."""
 
-    network: Network
+    model: Model
 
     @abstractmethod
     def losses(self, rows: Sequence[Row], phase: Phase, random: Random) -> dict[str, Tensor]:
@@ -23,7 +23,7 @@ class Objective(ABC):
 
     @abstractmethod
     def evidence(self, row: Row, asked: Row) -> Tensor:
-        """The network's evidence [n, E] that what `asked` describes is in `row`'s media."""
+        """The model's evidence [n, E] that what `asked` describes is in `row`'s media."""
 
     def begin(self, phase: Phase, random: Random) -> None:  # noqa: B027
         """Called before a phase's first step, even if it has no steps."""

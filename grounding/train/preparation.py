@@ -9,15 +9,15 @@ from pathlib import Path
 
 from tqdm import tqdm
 
+from grounding.core.errors import GroundingError, SetupError
+from grounding.core.extents import checked_segment, spread_times
+from grounding.core.files import content_digest
+from grounding.core.tasks import Task
 from grounding.data.rows import Row
 from grounding.encoders.runtime import batches
-from grounding.errors import GroundingError, SetupError
 from grounding.features.sources import Source
-from grounding.files import content_digest
 from grounding.models.config import ModelConfig
-from grounding.models.ign import region_pair
-from grounding.names import Task
-from grounding.tracking import checked_segment, spread_times
+from grounding.proposals.regions import region_pair
 from grounding.train import processes
 from grounding.train.objects import training_phrases
 from grounding.train.recipe import Recipe
@@ -82,7 +82,7 @@ def _encode_file(task: Task, rows: list[Row], source: Source, recipe: Recipe) ->
         if task == "region":
             photo = source.photo(rows[0].media)
             for row in rows:
-                region_pair(photo, row.sentence, source, ModelConfig(task, source.names))
+                region_pair(photo, row.sentence, source, ModelConfig(task, source.settings))
             return _Outcome(photo.boxes.vectors.shape[1])
         clip, segments, bad_rows = source.clip(rows[0].media), set(), {}
         for row in rows:

@@ -63,11 +63,11 @@ def take_from_first(tensor: Tensor) -> None:
         dist.broadcast(tensor, 0)
 
 
-def average_gradients(network: nn.Module) -> None:
+def average_gradients(model: nn.Module) -> None:
     """Done by hand, because DistributedDataParallel expects one forward pass a step and CCL makes nine."""
     if count() == 1:
         return
-    parameters = list(network.parameters())
+    parameters = list(model.parameters())
     flat = torch.cat([(torch.zeros_like(p) if p.grad is None else p.grad).flatten() for p in parameters])
     for parameter, mean in zip(
         parameters, (summed(flat) / count()).split([p.numel() for p in parameters]), strict=True

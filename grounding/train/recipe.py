@@ -3,11 +3,9 @@
 from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
-from grounding.names import LEVELS, Attribution, Level, Task
+from grounding.core.tasks import LEVELS, Attribution, FrameLoss, Level, Negatives, Task
 
 Preset = Literal["default", "paper"]
-Negatives = Literal["random", "hard", "masked"]
-FrameLoss = Literal["dvsa_video", "dvsa_frame", "zhou", "ctxsim", "visclus", "full"]
 
 
 def setting(default: Any, meaning: str, least: float = 0) -> Any:

@@ -1,6 +1,6 @@
 """IGN's label-free targets: a teacher's picks, on sentences that are also mirrored and given places.
 
-The teacher has a rule for position words. It is used here only: at inference, the network reads them itself.
+The teacher has a rule for position words. It is used here only: at inference, the model reads them itself.
 """
 
 from dataclasses import replace
@@ -9,12 +9,17 @@ from random import Random
 import torch
 from torch import Tensor
 
+from grounding.core.geometry import centre_size, iou, log_area
+from grounding.core.trees import batched, mapped
 from grounding.data.rows import Row
-from grounding.features.sentences import Sentence
-from grounding.geometry import centre_size, iou
-from grounding.models import ign
-from grounding.models.graphs import spatial_graph
-from grounding.models.pairs import Pair
+from grounding.models.config import Scales
+from grounding.models.priors.composed import Both, PriorMedia
+from grounding.models.priors.places import BoxShape
+from grounding.models.priors.regions import findings_of
+from grounding.models.ranking import Pair
+from grounding.models.sequences import Padded
+from grounding.proposals.graphs import spatial_graph
+from grounding.proposals.regions import CROPPED, region_pair
 from grounding.train.ccl import CclObjective, Target
 
 # For each word, the weights of (x, y, distance from the middle, lower edge), each measured from the picture's centre.
@@ -53,49 +58,48 @@ def place_weights(words: tuple[str, ...]) -> Tensor:
     return total
 
 
-def teacher_logits(pair: Pair) -> Tensor:
+def teacher_logits(pair: Pair, scales: Scales) -> Tensor:
     """OWL-ViT, SigLIP on the crops, size, and the place that the sentence names: [T]."""
-    similarities, cropped = ign.region_similarities(pair.frozen[None], pair.query[None, None], pair.visual.shape[1])
-    start, thing, crop = similarities[0].unbind(-1)
-    crop = torch.where(cropped[0, :, 0] > 0, crop - crop[: ign.CROPPED].mean(), UNCROPPED)
+    h, a = batched([(pair.media.prior.features, mapped(lambda part: part[None], pair.sentence.prior))])
+    start, thing, crop, cropped = (part[0, :, 0] for part in findings_of(h, a, scales))
+    crop = torch.where(cropped > 0, crop - crop[:CROPPED].mean(), UNCROPPED)
     x, y = (centre_size(pair.extents)[:, :2] - 0.5).unbind(-1)
-    place = torch.stack([x, y, x.abs(), pair.extents[:, 3] - 0.5], dim=-1) @ place_weights(pair.sentence.words)
+    place = torch.stack([x, y, x.abs(), pair.extents[:, 3] - 0.5], dim=-1) @ place_weights(pair.words)
     looks = START_WEIGHT * start + SUBJECT_WEIGHT * thing + CROP_WEIGHT * crop
-    return looks + AREA_WEIGHT * ign.log_area(pair.extents) + place
+    return looks + AREA_WEIGHT * log_area(pair.extents) + place
 
 
 class RegionObjective(CclObjective):
     def pair(self, row: Row, sentence: str) -> Pair:
-        return ign.region_pair(self.source.photo(row.media), sentence, self.source, self.network.config)
+        return region_pair(self.source.photo(row.media), sentence, self.source, self.model.config)
 
     def taught_pair(self, row: Row, random: Random) -> tuple[Pair, Target]:
         pair = self.pair(row, row.sentence)
-        if not PLACES.keys() & set(pair.sentence.words) and random.random() < GIVEN_A_PLACE:
-            pair = replace(pair, sentence=self._placed(pair.sentence, random))
+        if not PLACES.keys() & set(pair.words) and random.random() < GIVEN_A_PLACE:
+            pair = self._placed(pair, random)
         if random.random() < 0.5:
             pair = self._mirrored(pair)
-        choice = teacher_logits(pair).softmax(0)
+        choice = teacher_logits(pair, self.model.config.scales).softmax(0)
         return pair, Target(choice, quality=(iou(pair.extents, pair.extents) @ choice).clamp(0, 1))
 
-    def _placed(self, sentence: Sentence, random: Random) -> Sentence:
+    def _placed(self, pair: Pair, random: Random) -> Pair:
         """Only the words change. The frozen encoders barely notice a place, so their vectors are kept."""
-        before = random.random() < 0.4
+        before, own = random.random() < 0.4, pair.sentence.network.vectors
         [place] = self.source.sentences([random.choice(BEFORE if before else AFTER)])
-        at = int(sentence.words[0] in ("a", "an", "the")) if before else len(sentence.words)
-        vectors = torch.cat([sentence.word_vectors[:at], place.word_vectors, sentence.word_vectors[at:]])
-        return Sentence(sentence.words[:at] + place.words + sentence.words[at:], vectors, sentence.vector)
+        at = int(pair.words[0] in ("a", "an", "the")) if before else len(pair.words)
+        words = Padded.whole(torch.cat([own[:at], place.word_vectors, own[at:]]))
+        return replace(
+            pair, sentence=Both(words, pair.sentence.prior), words=pair.words[:at] + place.words + pair.words[at:]
+        )
 
     def _mirrored(self, pair: Pair) -> Pair:
-        words, vectors = pair.sentence.words, pair.sentence.word_vectors.clone()
-        for n, word in enumerate(words):
+        vectors = pair.sentence.network.vectors.clone()
+        for n, word in enumerate(pair.words):
             if word in MIRRORED:
                 vectors[n] = self.source.sentences([MIRRORED[word]])[0].word_vectors[0]
         x1, y1, x2, y2 = pair.extents.unbind(-1)
         boxes = torch.stack([1 - x2, y1, 1 - x1, y2], dim=-1)
-        return replace(
-            pair,
-            extents=boxes,
-            geometry=ign.spatial_features(boxes),
-            edges=spatial_graph(boxes),
-            sentence=Sentence(tuple(MIRRORED.get(word, word) for word in words), vectors, pair.sentence.vector),
-        )
+        image = pair.media.network._replace(boxes_xyxy=boxes, edges=spatial_graph(boxes))
+        media = Both(image, PriorMedia(pair.media.prior.features, BoxShape.of(boxes)))
+        words = tuple(MIRRORED.get(word, word) for word in pair.words)
+        return Pair(media, Both(Padded.whole(vectors), pair.sentence.prior), boxes, words)

@@ -10,20 +10,20 @@ from random import Random
 import torch
 from tqdm import tqdm
 
+from grounding.core.errors import GroundingError
+from grounding.core.files import writing_to
+from grounding.core.tasks import MODEL_NAMES, Task
 from grounding.data.rows import Row
-from grounding.encoders.frozen import EncoderNames
-from grounding.encoders.phrases import subject
 from grounding.encoders.runtime import Runtime
-from grounding.encoders.words import words_of
-from grounding.errors import GroundingError
+from grounding.encoders.settings import EncoderSettings
 from grounding.features.sources import Source
-from grounding.files import writing_to
-from grounding.models import checkpoint
-from grounding.models.checkpoint import Network, Provenance
+from grounding.models import storage
+from grounding.models.building import Model, build
 from grounding.models.config import ModelConfig
-from grounding.models.frame_mil import FrameMIL
-from grounding.models.vgn import VGN
-from grounding.names import MODEL_NAMES, Task
+from grounding.models.priors.objects import ObjectModel
+from grounding.models.storage import Provenance
+from grounding.text.phrases import subject
+from grounding.text.words import words_of
 from grounding.train import loop, processes
 from grounding.train.moments import MomentObjective
 from grounding.train.objective import Objective
@@ -39,44 +39,44 @@ CALIBRATION_PAIRS = 300
 
 def train(task: Task, rows: Sequence[Row], source: Source, recipe: Recipe, out: Path, provenance: Provenance) -> Path:
     """Trains one model into `out`, and returns its checkpoint's path."""
-    _check(task, recipe, source.names)
+    _check(task, recipe, source.settings)
     recipe = replace(recipe, ccl_epochs=0) if task == "objects" else recipe
-    rows, path = chosen_rows(task, rows, recipe), checkpoint.path_in(out, task)
+    rows, path = chosen_rows(task, rows, recipe), storage.path_in(out, task)
     provenance = replace(provenance, data_digest=data_digest(rows, source))
     _check_destination(path, task, provenance)
     rows, visual_dim = encode_rows(task, rows, source, recipe)
     learnt_from, held_out = _split(rows, recipe.seed)
 
-    network = new_network(task, recipe, source, rows, visual_dim)
-    objective = objective_for(network, source, learnt_from, recipe)
-    run = hashlib.sha256(
-        repr((network.config, recipe, processes.count(), provenance.data_digest)).encode()
-    ).hexdigest()[:12]
+    model = new_model(task, recipe, source, rows, visual_dim)
+    objective = objective_for(model, source, learnt_from, recipe)
+    run = hashlib.sha256(repr((model.config, recipe, processes.count(), provenance.data_digest)).encode()).hexdigest()[
+        :12
+    ]
     resume_file = out / "resume" / f"{MODEL_NAMES[task]}-{run}.pt"
     loop.fit(objective, learnt_from, recipe, resume_file, out / "tensorboard" / f"{MODEL_NAMES[task]}-{run}")
 
     if processes.rank() == 0:
         calibrate(objective, held_out, recipe)
-        loop.check_finite(*network.state_dict().values())
+        loop.check_finite(*model.state_dict().values())
         _check_destination(path, task, provenance)  # another run may have finished meanwhile
         files = len({row.media for row in rows})
-        checkpoint.save(network, replace(provenance, pairs=len(rows), media_files=files, recipe=asdict(recipe)), path)
+        storage.save(model, replace(provenance, pairs=len(rows), media_files=files, recipe=asdict(recipe)), path)
         resume_file.unlink(missing_ok=True)
     return path
 
 
-def new_network(task: Task, recipe: Recipe, source: Source, rows: Sequence[Row], visual_dim: int) -> Network:
+def new_model(task: Task, recipe: Recipe, source: Source, rows: Sequence[Row], visual_dim: int) -> Model:
     word_dim = source.sentences([rows[0].sentence])[0].word_vectors.shape[1]
     shared = {name: getattr(recipe, name) for name in ("hidden", "dropout", "top_n", "bank_size", "paper_windows")}
-    config = ModelConfig(task, source.names, visual_dim, word_dim, finite_classes=bool(recipe.classes), **shared)
+    config = ModelConfig(task, source.settings, visual_dim, word_dim, finite_classes=bool(recipe.classes), **shared)
     torch.manual_seed(recipe.seed % 2**64)
-    return checkpoint.build(config).to(Runtime.best().device)
+    return build(config).to(Runtime.best().device)
 
 
-def objective_for(network: Network, source: Source, rows: Sequence[Row], recipe: Recipe) -> Objective:
-    if isinstance(network, FrameMIL):
-        return ObjectsObjective(network, source, recipe)
-    return (MomentObjective if isinstance(network, VGN) else RegionObjective)(network, source, rows, recipe)
+def objective_for(model: Model, source: Source, rows: Sequence[Row], recipe: Recipe) -> Objective:
+    if isinstance(model, ObjectModel):
+        return ObjectsObjective(model, source, recipe)
+    return (MomentObjective if model.config.task == "moment" else RegionObjective)(model, source, rows, recipe)
 
 
 def calibrate(objective: Objective, rows: Sequence[Row], recipe: Recipe) -> None:
@@ -91,15 +91,15 @@ def calibrate(objective: Objective, rows: Sequence[Row], recipe: Recipe) -> None
         others = [other for other in rows if other.media != row.media]
         others = [other for other in others if heads[other.sentence] not in named] or others
         mismatched.append(objective.evidence(row, random.choice(others)))
-    objective.network.calibration.fit(torch.cat(matched), torch.cat(mismatched), recipe.found_prior)
+    objective.model.presence.fit(torch.cat(matched), torch.cat(mismatched), recipe.found_prior)
 
 
-def _check(task: Task, recipe: Recipe, names: EncoderNames | None) -> None:
+def _check(task: Task, recipe: Recipe, encoders: EncoderSettings | None) -> None:
     if recipe.hidden % 2 or recipe.dropout >= 1 or recipe.momentum > 1 or not 0 < recipe.found_prior < 1:
         raise GroundingError("--hidden must be even, and --dropout, --momentum and --found-prior between 0 and 1.")
     if not (recipe.mil_weight or recipe.target_weight):
         raise GroundingError("With --mil-weight and --target-weight both 0 there is nothing to learn from.")
-    if names is None and (recipe.target_weight or (task == "moment" and not recipe.paper_windows)):
+    if encoders is None and (recipe.target_weight or (task == "moment" and not recipe.paper_windows)):
         raise GroundingError(
             "Stored features have no zero-shot score to make targets or windows with. Use --preset paper."
         )
@@ -109,7 +109,7 @@ def _check_destination(path: Path, task: Task, provenance: Provenance) -> None:
     with writing_to(str(path.parent)):
         path.parent.mkdir(parents=True, exist_ok=True)
         tempfile.TemporaryFile(dir=path.parent).close()
-    if path.exists() and checkpoint.load(path, task)[1].data_digest != provenance.data_digest:
+    if path.exists() and storage.load(path, task)[1].data_digest != provenance.data_digest:
         raise GroundingError(f"{path} was trained on other data, and would be lost. Give another --out, or delete it.")
 
 

@@ -9,7 +9,7 @@ import av
 import cv2
 import numpy as np
 
-from grounding.names import Task
+from grounding.core.tasks import Task
 
 COLOURS = {"red": (215, 40, 40), "green": (30, 160, 60), "blue": (40, 80, 220), "yellow": (240, 205, 20)}
 CORNERS = {"triangle": 3, "square": 4, "circle": 48}

@@ -8,10 +8,10 @@ from typing import Any
 
 import gradio as gr
 
-from grounding.api import Grounder
+from grounding.answers.grounder import Grounder
+from grounding.core.errors import GroundingError
+from grounding.core.tasks import Task
 from grounding.data.rows import Row
-from grounding.errors import GroundingError
-from grounding.names import Task
 from grounding.ui.gradio_internals import call_is_wanted, file_input
 from grounding.ui.tab import AT_A_TIME, CLIPS, PHOTOS, uploaded
 from grounding.ui.visits import Abandoned

@@ -1,9 +1,9 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-from grounding.api import Grounder
-from grounding.files import bundled
-from grounding.names import Task
+from grounding.answers.grounder import Grounder
+from grounding.core.files import bundled
+from grounding.core.tasks import Task
 
 
 @dataclass(frozen=True)
@@ -31,11 +31,11 @@ EXAMPLES = (
 def encode_examples(grounder: Grounder) -> None:
     """Fills the grounder's cache with all that the examples need, so that a click on one is answered at once."""
     for example in EXAMPLES:
-        if not grounder.networks[example.task].config.zero_shot:
+        if not grounder.models[example.task].config.encoders:
             continue
         if example.task == "region":
             grounder.region(example.path, example.sentence, explain=True)
             continue
         best = grounder.moment(example.path, example.sentence, explain=True).moments[0]
-        if grounder.networks["objects"].config.zero_shot:
+        if grounder.models["objects"].config.encoders:
             grounder.objects(example.path, example.sentence, segment=(best.start, best.end))

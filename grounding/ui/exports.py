@@ -4,15 +4,16 @@ import json
 import secrets
 from pathlib import Path
 
-from grounding import turns
-from grounding.errors import GroundingError
+from grounding.core import turns
+from grounding.core.errors import GroundingError
+from grounding.core.files import CACHE, write_whole
+from grounding.core.progress import Progress
 from grounding.features.uploads import Clip
-from grounding.files import CACHE, write_whole
 from grounding.media import isolation
 from grounding.media.photo import read_photo
-from grounding.progress import Progress
-from grounding.results import MomentResult, ObjectsResult, RegionResult
-from grounding.ui import figures, overlays, previews
+from grounding.render import figures, overlays
+from grounding.results.answers import MomentResult, ObjectsResult, RegionResult
+from grounding.ui import previews
 
 PHOTO_SIDE = 6000
 

@@ -5,8 +5,8 @@ import re
 from starlette.responses import PlainTextResponse
 from starlette.types import ASGIApp, Receive, Scope, Send
 
-from grounding.errors import SetupError
-from grounding.files import CACHE, writing_to
+from grounding.core.errors import SetupError
+from grounding.core.files import CACHE, writing_to
 from grounding.ui.storage import Storage
 
 PAGE = r"|config|theme\.css|favicon\.ico|robots\.txt|manifest\.json|(assets|static|svelte)/.+"

@@ -4,10 +4,10 @@ from pathlib import Path
 
 import gradio as gr
 
-from grounding.api import Grounder
-from grounding.errors import GroundingError
-from grounding.names import TASKS
-from grounding.ui import palette
+from grounding.answers.grounder import Grounder
+from grounding.core.errors import GroundingError
+from grounding.core.tasks import TASKS
+from grounding.render import palette
 from grounding.ui.endpoints import add_endpoints
 from grounding.ui.storage import KEEP_S, Storage
 from grounding.ui.tab import Tab

@@ -9,12 +9,12 @@ import cv2
 import numpy as np
 from PIL import Image
 
-from grounding import turns
-from grounding.errors import GroundingError, SetupError
+from grounding.core import turns
+from grounding.core.errors import GroundingError, SetupError
+from grounding.core.files import CACHE, content_digest, write_whole, written_whole
+from grounding.core.progress import Progress
 from grounding.features.uploads import Clip, Photo
-from grounding.files import CACHE, content_digest, write_whole, written_whole
 from grounding.media import isolation, playable
-from grounding.progress import Progress
 
 STILL_SIDE = 640
 STILL_WORK = 0.05

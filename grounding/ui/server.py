@@ -6,10 +6,10 @@ from pathlib import Path
 
 from starlette.middleware import Middleware
 
-from grounding import limits, turns
-from grounding.api import Grounder
-from grounding.encoders.cache import default_folder
-from grounding.files import bundled
+from grounding.answers.grounder import Grounder
+from grounding.core import limits, turns
+from grounding.core.files import bundled
+from grounding.features.cache import default_folder
 from grounding.ui import page, zero_gpu
 from grounding.ui.examples import encode_examples
 from grounding.ui.gate import Gate

@@ -9,9 +9,9 @@ from pathlib import Path
 
 import psutil
 
-from grounding.encoders.cache import SUFFIX
-from grounding.errors import SetupError
-from grounding.files import CACHE, write_whole, writing_to
+from grounding.core.errors import SetupError
+from grounding.core.files import CACHE, write_whole, writing_to
+from grounding.features.cache import SUFFIX
 from grounding.ui.gradio_internals import copy_as_upload
 
 KEEP_S = 3600

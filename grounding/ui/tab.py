@@ -9,10 +9,10 @@ from typing import Any
 import gradio as gr
 from pydantic import TypeAdapter, ValidationError
 
-from grounding import limits
-from grounding.encoders.words import words_of
-from grounding.errors import GroundingError
-from grounding.progress import Progress
+from grounding.core import limits
+from grounding.core.errors import GroundingError
+from grounding.core.progress import Progress
+from grounding.text.words import words_of
 from grounding.ui import previews
 from grounding.ui.examples import EXAMPLES, Example
 from grounding.ui.gradio_internals import event_content, file_input

@@ -8,14 +8,14 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Literal
 
-from grounding import tracking
-from grounding.api import Grounder
-from grounding.data.rows import Span
-from grounding.explain import Explain
+from grounding.answers.grounder import Grounder
+from grounding.answers.objects import sampled_times
+from grounding.core.extents import Span, checked_segment, spread_times
+from grounding.core.progress import Progress
+from grounding.core.tasks import TITLES, Task
+from grounding.explain.options import Explain
 from grounding.features.uploads import Clip
-from grounding.names import TITLES, Task
-from grounding.progress import Progress
-from grounding.results import MomentResult, ObjectsResult, RegionResult
+from grounding.results.answers import MomentResult, ObjectsResult, RegionResult
 from grounding.ui import exports, previews
 
 FILMSTRIP_FRAMES = 12
@@ -84,7 +84,7 @@ class Workbench:
         clip = self._clip(upload)
         copy = previews.repackaged_copy(clip, progress)
         player = copy and previews.url(copy)
-        filmstrip = previews.stills(clip, tracking.spread_times((0, clip.duration_s), FILMSTRIP_FRAMES))
+        filmstrip = previews.stills(clip, spread_times((0, clip.duration_s), FILMSTRIP_FRAMES))
         yield {
             "media": {**shown, "url": player, "size": clip.size, "duration": clip.duration_s, "filmstrip": filmstrip}
         }
@@ -110,8 +110,8 @@ class Workbench:
 
     def box_nouns(self, upload: Path, question: Question, progress: Progress) -> Iterator[Parts]:
         clip = self._clip(upload)
-        segment = tracking.checked_segment(question.segment, clip.duration_s)
-        times_s = tracking.sampled_times(segment)
+        segment = checked_segment(question.segment, clip.duration_s)
+        times_s = sampled_times(segment)
         progress(0, "Finding the nouns")
         so_far = self.grounder.objects_so_far(
             clip, question.sentence, question.phrases, segment, explain=True, progress=progress
@@ -145,6 +145,6 @@ class Workbench:
         else:
             span_s = (result.moments[0].start, result.moments[0].end)
             if question.export == "annotated" and question.segment:
-                span_s = tracking.checked_segment(question.segment, result.duration)
+                span_s = checked_segment(question.segment, result.duration)
             path = exports.write_clip(self._clip(upload), span_s, objects, progress)
         yield {"download": {"sentence": question.sentence, "url": previews.url(path), "name": path.name}}

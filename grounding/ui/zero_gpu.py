@@ -12,10 +12,10 @@ import gradio as gr
 import numpy as np
 import torch
 
-from grounding.encoders.frozen import Encoders
 from grounding.encoders.owlvit import OwlVit
 from grounding.encoders.runtime import Runtime
 from grounding.encoders.siglip import Siglip
+from grounding.features.encoders import Encoders
 
 SECONDS_PER_CALL = 15
 REST_PER_WASTED_S = 20  # a spent quota is refused at once, but a wait for a free GPU lasts a minute

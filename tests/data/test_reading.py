@@ -8,10 +8,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from grounding.core.errors import GroundingError
 from grounding.data.manifest import row_from
 from grounding.data.reading import all_good, read_rows
 from grounding.data.rows import BadRow, Row
-from grounding.errors import GroundingError
 
 TABLE = 'media,sentence\ncafé.mp4,"a crêpe, folded"\nb.mp4,a dog\n'
 

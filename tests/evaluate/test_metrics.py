@@ -5,7 +5,7 @@ import pytest
 from grounding.data.rows import Labels, Row
 from grounding.evaluate import probes
 from grounding.evaluate.metrics import Outcome, Tally, outcomes
-from grounding.results import GroundedObject, Moment, MomentResult, ObjectFrame, ObjectsResult
+from grounding.results.answers import GroundedObject, Moment, MomentResult, ObjectFrame, ObjectsResult
 
 
 def row(labels, media="a", sentence="x", **fields):
@@ -14,7 +14,9 @@ def row(labels, media="a", sentence="x", **fields):
 
 def moments(*spans):
     found = [Moment(start, end, 1) for start, end in spans]
-    return MomentResult(sentence="x", media=Path(), found=True, confidence=1, moments=found, duration=10, considered=[])
+    return MomentResult(
+        sentence="x", media=Path(), draw=None, found=True, confidence=1, moments=found, duration=10, considered=[]
+    )
 
 
 def values(row, result):
@@ -43,7 +45,7 @@ def test_micro_macro_and_query_accuracy():
     asked = row(Labels(tracks=tracks, picture_size=(10, 10)), phrases=("pan", "pan", "egg"), times_s=(0, 1))
     frames = [ObjectFrame(time, (0, 0, 10, 10), 1, 1, True, 1, 1) for time in (0, 1)]
     objects = [GroundedObject(phrase, frames) for phrase in ("pan", "egg")]
-    found = values(asked, ObjectsResult(sentence="x", media=Path(), objects=objects, size=(20, 20)))
+    found = values(asked, ObjectsResult(sentence="x", media=Path(), draw=None, objects=objects, size=(20, 20)))
     assert (found["box_accuracy"], found["macro_box_accuracy"], found["query_accuracy"]) == (75, 83.3, 100)
 
 

@@ -4,8 +4,8 @@ import time
 import psutil
 import pytest
 
-from grounding import limits
-from grounding.errors import GroundingError
+from grounding.core import limits
+from grounding.core.errors import GroundingError
 from grounding.media import isolation
 
 

@@ -7,7 +7,7 @@ import pillow_heif
 import pytest
 from PIL import Image, PngImagePlugin
 
-from grounding.errors import GroundingError
+from grounding.core.errors import GroundingError
 from grounding.media import hdr, isolation
 from grounding.media.photo import read_photo
 from tests.support import CLIP, DOGS

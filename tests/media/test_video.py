@@ -8,9 +8,8 @@ import pillow_heif
 import pytest
 from PIL import Image
 
-from grounding import limits
-from grounding.errors import GroundingError
-from grounding.features.steps import Sampling, similar_runs
+from grounding.core import limits
+from grounding.core.errors import GroundingError
 from grounding.media import hdr, isolation, playable, scrubbing, video
 from tests.media.clock import FRAMES, assert_shows
 from tests.support import DOGS, write_video
@@ -313,10 +312,3 @@ def test_limits(tmp_path, monkeypatch, limit):
     monkeypatch.setattr(limits, limit, 30)
     with pytest.raises(GroundingError, match=r"limit|more than"):
         video.probe(write_video(tmp_path / "a.mp4", FRAMES))
-
-
-def test_runs_of_similar_steps_do_not_cross_a_cut():
-    thumbnails = np.array([0.1, 0.13, 0.16, 0.8, 0.83, 0.3, 0.33, 0.36])[:, None]
-    assert similar_runs(thumbnails, Sampling(runs_per_chunk=3)) == [range(3), range(3, 5), range(5, 8)]
-    assert len(similar_runs(thumbnails, Sampling())) == 8
-    assert len(similar_runs(np.zeros((8, 1)), Sampling())) == 3

@@ -19,7 +19,7 @@ def fit(objective, *more):
     real_fit(objective, *more)
     out = Path(sys.argv[sys.argv.index("--out") + 1])
     out.mkdir(exist_ok=True)
-    torch.save({"weights": objective.network.state_dict(), "encoded": encoded}, out / f"rank-{processes.rank()}.pt")
+    torch.save({"weights": objective.model.state_dict(), "encoded": encoded}, out / f"rank-{processes.rank()}.pt")
 
 
 if __name__ == "__main__":

@@ -10,12 +10,12 @@ import pytest
 import torch
 from safetensors.torch import load_file
 
-from grounding.api import Grounder
-from grounding.errors import GroundingError
+from grounding.answers.grounder import Grounder
+from grounding.core.errors import GroundingError
+from grounding.core.tasks import MODEL_NAMES, TASKS
 from grounding.evaluate.__main__ import main as evaluate
 from grounding.features.steps import Steps
-from grounding.models import checkpoint
-from grounding.names import MODEL_NAMES, TASKS
+from grounding.models import storage
 from grounding.train import ablate, command, loop, processes
 from grounding.train.moments import join
 from grounding.train.regions import place_weights
@@ -60,6 +60,7 @@ def same(a, b):
 @pytest.mark.parametrize(
     ("task", "metric"), [("moment", "R1@0.3"), ("region", "accuracy"), ("objects", "box_accuracy")]
 )
+@pytest.mark.slow
 def test_the_paper_preset_learns_without_labels(tmp_path, capsys, task, metric):
     stored = tmp_path, write_stored_set(tmp_path, files=80)
     # The papers' margins never switch off, and need far more pairs.
@@ -137,10 +138,11 @@ def test_each_setting_trains_another_model(stored, tmp_path, task, settings):
 
 def test_finite_class_training_has_no_lstm_and_skips_other_nouns(stored, tmp_path, capsys):
     weights = train(stored, "objects", tmp_path, "--classes", "cat", "dog")
-    assert not any(name.startswith("context") for name in weights)
+    assert not any(name.startswith("network.context") for name in weights)
     assert "Skipped 6 of 12 sentences" in capsys.readouterr().out
 
 
+@pytest.mark.slow
 def test_two_processes_share_the_work_and_keep_their_banks_equal(stored, tmp_path):
     launcher = [
         sys.executable,
@@ -157,7 +159,7 @@ def test_two_processes_share_the_work_and_keep_their_banks_equal(stored, tmp_pat
     )
     first, second = (torch.load(tmp_path / f"rank-{rank}.pt") for rank in (0, 1))
     assert same(first["weights"], second["weights"])
-    assert first["weights"]["query_bank"].abs().min() > 0
+    assert first["weights"]["banks.query.vectors"].abs().min() > 0
     assert sorted(first["encoded"] + second["encoded"]) == sorted(f"{n}.mp4" for n in range(12))
     assert (tmp_path / "ign.safetensors").exists()
 
@@ -177,7 +179,7 @@ def test_a_bad_segment_costs_its_own_row_alone(stored, tmp_path, capsys):
     extra.write_text("\n".join(map(json.dumps, rows)))
     train(stored, "moment", tmp_path, "--train", extra)
     assert "more.jsonl, line 2: The segment" in capsys.readouterr().out
-    assert checkpoint.load(tmp_path / "vgn.safetensors", "moment")[1].pairs == 12 + 2
+    assert storage.load(tmp_path / "vgn.safetensors", "moment")[1].pairs == 12 + 2
 
 
 @pytest.fixture
@@ -200,7 +202,7 @@ def test_a_run_does_not_resume_on_other_pictures_with_the_same_names(changing, t
     stored, change = changing
     with monkeypatch.context() as patch, pytest.raises(AttributeError):
         patch.setattr(loop, "SAVE_EVERY_S", 0)
-        patch.delattr(checkpoint, "save")
+        patch.delattr(storage, "save")
         train(stored, "region", tmp_path / "killed")
     change()
     assert same(train(stored, "region", tmp_path / "killed"), train(stored, "region", tmp_path / "fresh"))
@@ -242,6 +244,7 @@ def test_ablation_table(stored, tmp_path, capsys):
     assert rows[-len(ablate.CCL_ROWS) :] == list(ablate.CCL_ROWS)
 
 
+@pytest.mark.slow
 def test_with_no_arguments_all_three_are_trained_into_a_folder_of_their_own(tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
     command.main([])

@@ -11,7 +11,7 @@ from gradio_client import Client, handle_file
 from PIL import Image
 from playwright.sync_api import expect
 
-from grounding.turns import CLIPS
+from grounding.core.turns import CLIPS
 from tests.support import BOTTLE_AT_11_5, CLIP, DOGS, LEFT_DOG, RIGHT_DOG, SCENES, TABLE, overlap, write_video
 from tests.ui.calls import running_job
 
@@ -202,10 +202,11 @@ def test_stop_also_withdraws_a_sentence_that_was_waiting(page, hour):
     expect(status).to_contain_text("Watching the clip")
     with page.expect_response(re.compile("run/predict")):
         tab.type("a dog")
-    page.locator("#clip-stop").click()
+    joined = []  # the browser holds the sentence back until the stopped work has ended
+    page.on("response", lambda response: "queue/join" in response.url and joined.append(response))
+    with page.expect_request_finished(lambda request: "queue/data" in request.url and bool(joined)):  # all work is over
+        page.locator("#clip-stop").click()
     expect(status).not_to_contain_text("Watching the clip")
-    page.wait_for_timeout(3000)  # in which it would have started again
-    assert "Watching the clip" not in status.inner_text()
     assert overlap(tab.upload(CLIP).ask(BOTTLE).moment(), SCENES["bottle"]) > 0.7
 
 

@@ -15,12 +15,10 @@ from gradio_client import Client, handle_file
 from gradio_client.exceptions import AppError
 from PIL import Image
 
-from grounding import turns
+from grounding.core import turns
 from grounding.features.uploads import Clip
-from grounding.results import ObjectFrame
 from grounding.ui import zero_gpu
 from grounding.ui.gate import is_served
-from grounding.ui.overlays import box_at
 from grounding.ui.tab import MOST_WAITING
 from grounding.ui.visits import Abandoned, Visits
 from tests.support import BOTTLE_AT_11_5, CLIP, DOGS, LEFT_DOG, RIGHT_DOG, SCENES, TABLE, overlap, write_video
@@ -96,12 +94,6 @@ def test_leaving_stops_the_encoding_and_caches_no_half(grounder, tmp_path):
         clip.steps(progress)
     assert len(reports) == 2
     assert set(tmp_path.rglob("*.*")) == before
-
-
-@pytest.mark.parametrize(("time_s", "left"), [(-1, 0), (0.25, 2.5), (1.4, 10), (1.6, None), (9, None)])
-def test_boxes_glide_and_vanish(time_s, left):
-    frames = [ObjectFrame(t, (10 * t, 0, 50, 50), 1, 1, t < 2, 1, 1) for t in range(3)]
-    assert box_at(frames, time_s) == (left if left is None else (left, 0, 50, 50))
 
 
 def test_zero_gpu_takes_large_batches_and_is_not_waited_for_twice(monkeypatch):

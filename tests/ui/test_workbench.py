@@ -5,9 +5,9 @@ import shutil
 import pytest
 
 from grounding import Grounder
-from grounding.errors import GroundingError
+from grounding.core.errors import GroundingError
+from grounding.core.progress import silent
 from grounding.media import isolation, playable, video
-from grounding.progress import silent
 from grounding.ui.server import load_grounders
 from grounding.ui.workbench import Question, Workbench
 from tests.support import CLIP, ROOT, write_video

@@ -1,0 +1,1 @@
+"""From a file and a sentence to a result. `predict`, `evaluate` and the app all answer through `Grounder`."""

@@ -1,0 +1,223 @@
+"""The Python API."""
+
+import copy
+import os
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Any
+
+from grounding.answers.arguments import as_options, as_path, as_phrases, as_seconds, as_segment, as_sentence
+from grounding.answers.objects import ground_phrase, sampled_times
+from grounding.core import limits
+from grounding.core.errors import GroundingError
+from grounding.core.extents import Span, checked_segment
+from grounding.core.files import bundled
+from grounding.core.progress import Progress, silent
+from grounding.core.tasks import TASKS, Task
+from grounding.data.rows import Row
+from grounding.encoders.runtime import Runtime
+from grounding.explain.explanation import explain
+from grounding.explain.options import Explain
+from grounding.features.cache import default_folder
+from grounding.features.encoders import Encoders
+from grounding.features.sources import EncodedSource, Source
+from grounding.features.uploads import Clip, Photo
+from grounding.models import storage
+from grounding.models.building import Model
+from grounding.models.ranking import Ranking, rank
+from grounding.proposals import bags
+from grounding.proposals.moments import moment_pair
+from grounding.proposals.regions import region_pair
+from grounding.render.notebook import as_png
+from grounding.results.answers import PRESENT_FROM, Moment, MomentResult, ObjectsResult, Region, RegionResult, Result
+from grounding.text.phrases import noun_phrases
+
+PathLike = str | os.PathLike[str]
+
+
+class Grounder:
+    """The three models. It keeps nothing of any upload, so one can serve many callers at once.
+
+    `checkpoints` is a folder that `grounding.train` wrote; a model that it lacks is the bundled one.
+    `exact` runs the encoders in float32 on every second of a clip.
+    `stored` gives pre-extracted features to a checkpoint that was trained on them.
+    """
+
+    def __init__(
+        self,
+        checkpoints: PathLike | None = None,
+        *,
+        exact: bool = False,
+        cache: PathLike | None = None,
+        stored: Source | None = None,
+    ) -> None:
+        self.exact, self.cache, self.stored = exact, Path(cache or default_folder()), stored
+        folder = Path(checkpoints or bundled("checkpoints"))
+        self.own_tasks = own = [task for task in TASKS if os.path.exists(storage.path_in(folder, task))]
+        if not own:
+            names = ", ".join(storage.path_in(folder, task).name for task in TASKS)
+            raise GroundingError(f"There is no checkpoint in {folder}. Give a folder with one of {names}.")
+        paths = {task: storage.path_in(folder if task in own else bundled("checkpoints"), task) for task in TASKS}
+        device = Runtime.best().device
+        self.models: dict[Task, Any] = {
+            task: storage.load(path, task)[0].to(device) for task, path in paths.items() if path.exists()
+        }
+
+    def using(self, model: Model) -> "Grounder":
+        """A copy that answers the model's task with it."""
+        twin = copy.copy(self)
+        twin.models = {**self.models, model.config.task: model.eval()}
+        return twin
+
+    def encoders(self, task: Task) -> Encoders:
+        settings = self.models[task].config.encoders
+        if settings is None:
+            raise GroundingError(
+                f"The {task} checkpoint was trained on pre-extracted features, so it cannot open uploads. "
+                "Score it with `python -m grounding.evaluate --features DIR --glove FILE`."
+            )
+        return Encoders(settings, self.cache, self.exact)
+
+    def source(self, task: Task) -> Source:
+        if self.stored and not self.models[task].config.encoders:
+            return self.stored
+        return EncodedSource(self.encoders(task))
+
+    def _shares_detector(self, media: Clip | Photo, task: Task) -> bool:
+        return media.encoders.owlvit is self.encoders(task).owlvit
+
+    def clip(self, path: PathLike, progress: Progress = silent) -> Clip:
+        """Encodes a clip, for any number of questions."""
+        clip = Clip(as_path(path), self.encoders("moment"))
+        clip.steps(progress)
+        return clip
+
+    def photo(self, path: PathLike) -> Photo:
+        """Encodes a photo, for any number of questions."""
+        return Photo(as_path(path), self.encoders("region"))
+
+    def moment(
+        self,
+        clip: Clip | PathLike,
+        sentence: str,
+        *,
+        segment: Span | None = None,
+        explain: Explain | bool = False,
+        progress: Progress = silent,
+    ) -> MomentResult:
+        """When the sentence applies, within `segment` if that is given."""
+        model, source, path = self.models["moment"], self.source("moment"), _path(clip)
+        sentence, segment, options = as_sentence(sentence), as_segment(segment), as_options(explain)
+        [encoded_sentence] = source.sentences([sentence])
+        opened = source.clip(path)
+        segment = segment and checked_segment(segment, opened.duration_s)
+        steps = opened.steps(progress)
+        ranking = rank(model, moment_pair(steps.within(*segment) if segment else steps, encoded_sentence, model.config))
+        moments = [Moment(start, end, score) for (start, end), score in ranking.best()]
+        return MomentResult(
+            sentence=sentence,
+            media=path,
+            draw=as_png,
+            moments=moments,
+            duration=opened.duration_s,
+            **_verdict(ranking, options),
+        )
+
+    def region(self, photo: Photo | PathLike, sentence: str, *, explain: Explain | bool = False) -> RegionResult:
+        """Which box of the photo the sentence refers to."""
+        model, source, path = self.models["region"], self.source("region"), _path(photo)
+        sentence, options = as_sentence(sentence), as_options(explain)
+        opened = photo if isinstance(photo, Photo) and self._shares_detector(photo, "region") else source.photo(path)
+        ranking = rank(model, region_pair(opened, sentence, source, model.config), opened.size)
+        regions = [Region((x1, y1, x2, y2), score) for (x1, y1, x2, y2), score in ranking.best()]
+        return RegionResult(
+            sentence=sentence, media=path, draw=as_png, regions=regions, size=opened.size, **_verdict(ranking, options)
+        )
+
+    def objects(
+        self,
+        clip: Clip | PathLike,
+        sentence: str,
+        *,
+        phrases: Sequence[str] | None = None,
+        segment: Span | None = None,
+        times: Sequence[float] | None = None,
+        explain: bool = False,
+        progress: Progress = silent,
+    ) -> ObjectsResult:
+        """Where each of the sentence's nouns, or each of `phrases`, is at `times` or through `segment`."""
+        [result] = self.objects_so_far(
+            clip, sentence, phrases, segment, times, explain, every_frame=False, progress=progress
+        )
+        return result
+
+    def objects_so_far(
+        self,
+        clip: Clip | PathLike,
+        sentence: str,
+        phrases: Sequence[str] | None = None,
+        segment: Span | None = None,
+        times: Sequence[float] | None = None,
+        explain: bool = False,
+        every_frame: bool = True,
+        progress: Progress = silent,
+    ) -> Iterator[ObjectsResult]:
+        """`objects`, answered again as each frame is ready. The last result is the whole answer."""
+        model, source, path = self.models["objects"], self.source("objects"), _path(clip)
+        sentence, segment, times = as_sentence(sentence), as_segment(segment), as_seconds(times, "times")
+        texts = phrases_to_ground(sentence, as_phrases(phrases))
+        asked = {text: bags.encode_phrase(text, sentence, source) for text in texts}
+        opened = clip if isinstance(clip, Clip) and self._shares_detector(clip, "objects") else source.clip(path)
+        times_s = sorted(times) if times else sampled_times(checked_segment(segment, opened.duration_s))
+        if times_s[0] < 0 or times_s[-1] > opened.duration_s + 1:
+            raise GroundingError(f"The times must lie within the clip, which lasts {opened.duration_s:g} s.")
+        frames: dict[str, list[bags.Bag]] = {text: [] for text in asked}
+        for done, boxes in enumerate(opened.boxes_at(times_s, progress), 1):
+            progress(done / len(times_s), "Finding the nouns")
+            for text, phrase in asked.items():
+                frames[text].append(bags.shortlist(boxes, [phrase]))
+            if every_frame or done == len(times_s):
+                objects = [
+                    ground_phrase(model, text, phrase, frames[text], times_s[:done], opened.size, explain)
+                    for text, phrase in asked.items()
+                ]
+                yield ObjectsResult(sentence=sentence, media=path, draw=as_png, objects=objects, size=opened.size)
+
+    def answer(self, task: Task, row: Row, explain: Explain | bool = False, progress: Progress = silent) -> Result:
+        """The answer for one row of a manifest."""
+        if task == "moment":
+            return self.moment(row.media, row.sentence, segment=row.segment, explain=explain, progress=progress)
+        if task == "region":
+            return self.region(row.media, row.sentence, explain=explain)
+        return self.objects(
+            row.media,
+            row.sentence,
+            phrases=row.phrases,
+            segment=row.segment,
+            times=row.times_s,
+            explain=bool(explain),
+            progress=progress,
+        )
+
+
+def phrases_to_ground(sentence: str, given: Sequence[str] | None = None) -> list[str]:
+    """The given phrases; else the sentence's nouns; else the whole sentence."""
+    phrases = list(dict.fromkeys(given or noun_phrases(sentence) or [sentence]))
+    if len(phrases) > limits.MAX_PHRASES:
+        raise GroundingError(
+            f"There are {len(phrases)} nouns to box, and the limit is {limits.MAX_PHRASES}. List fewer."
+        )
+    return phrases
+
+
+def _path(media: Clip | Photo | PathLike) -> Path:
+    return media.path if isinstance(media, Clip | Photo) else as_path(media)
+
+
+def _verdict(ranking: Ranking, options: Explain | None) -> dict[str, Any]:
+    return {
+        "found": ranking.confidence >= PRESENT_FROM,
+        "confidence": ranking.confidence,
+        "considered": ranking.extents.tolist(),
+        "explanation": explain(ranking, options) if options else None,
+    }

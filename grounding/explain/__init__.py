@@ -1,0 +1,1 @@
+"""Why a model answered as it did: one file for each kind of explanation."""

@@ -1,0 +1,30 @@
+"""The paper's transformations, run as in training, on the pair at hand."""
+
+import torch
+
+from grounding.core.tasks import Kind, Level
+from grounding.models.ccl.critical import ProposalSets
+from grounding.models.ccl.strategies import transform
+from grounding.models.ranking import Ranking
+from grounding.results.explanations import Counterfactual
+
+
+def counterfactual(
+    ranking: Ranking, sets: ProposalSets, level: Level, kind: Kind, generator: torch.Generator
+) -> Counterfactual:
+    model, encoded, order = ranking.model, ranking.encoded, ranking.order
+    change = transform(model, model.banks, encoded, ranking.scores.language, sets, level, kind, generator)
+    scores = model(encoded, change.intervention)
+    before = encoded.proposals.edges[0][order][:, order]
+    after = before if change.intervention.edges is None else change.intervention.edges[0][order][:, order]
+    differs = before != after if model.edge_types.directed else (before != after).triu()
+    return Counterfactual(
+        level=level,
+        kind=kind,
+        alignment=float(scores.alignment),
+        scores=scores.scores[0, order].tolist(),
+        winner=int(scores.logits[0, order].argmax()),
+        changed=change.chosen[0, order].nonzero()[:, 0].tolist(),
+        removed_edges=(differs & (before > 0)).nonzero().tolist(),
+        added_edges=(differs & (after > 0)).nonzero().tolist(),
+    )

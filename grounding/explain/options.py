@@ -1,0 +1,14 @@
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from grounding.core.tasks import Attribution
+
+
+@dataclass(frozen=True)
+class Explain:
+    """How to explain an answer."""
+
+    set_size: int | None = None  # M. By default the paper's, but at most a third of the proposals.
+    method: Attribution = "gradient_x_activation"
+    seed: int = 0
+    damage: Sequence[int] = ()  # proposals, numbered best first, for the destructive runs in place of the critical set

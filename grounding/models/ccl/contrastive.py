@@ -1,0 +1,49 @@
+"""Section 3.2, second stage: J robust and J destructive transformations, contrasted."""
+
+from dataclasses import dataclass
+from itertools import cycle, islice
+
+import torch
+from torch import Tensor
+
+from grounding.core.tasks import KINDS, Kind, Level
+from grounding.models.ccl import losses
+from grounding.models.ccl.banks import Banks, Swap
+from grounding.models.ccl.critical import Selection, select
+from grounding.models.ccl.network import Encoded, GroundingNetwork, Scores
+from grounding.models.ccl.strategies import transform
+
+
+@dataclass(frozen=True)
+class Contrastive:
+    selection: Selection
+    strategies: tuple[Level, ...]
+    transformations: int  # J, taken from the strategies in turn
+    rank_margin: float
+    temperature: float  # tau
+    rank_weight: float  # 1 in the paper
+    consistency_weight: float  # lambda
+
+    def losses(
+        self, network: GroundingNetwork, banks: Banks, encoded: Encoded, scores: Scores, generator: torch.Generator
+    ) -> tuple[dict[str, Tensor], list[Swap]]:
+        """The two terms of Eq. 6, each [B]; and what was drawn from the banks, for their update."""
+        sets = select(network, encoded, self.selection, generator)
+        results: dict[Kind, list[Scores]] = {kind: [] for kind in KINDS}
+        swaps = []
+        for level in islice(cycle(self.strategies), self.transformations):
+            for kind in KINDS:
+                change = transform(network, banks, encoded, scores.language, sets, level, kind, generator)
+                results[kind].append(network(encoded, change.intervention))
+                swaps += [change.swap] if change.swap else []
+        return self.combined(scores, results["robust"], results["destructive"], encoded.proposals.mask), swaps
+
+    def combined(
+        self, original: Scores, robust: list[Scores], destructive: list[Scores], mask: Tensor
+    ) -> dict[str, Tensor]:
+        """Eq. 6: L_rank + lambda L_cons."""
+        positive, negative = (torch.stack([result.alignment for result in each]) for each in (robust, destructive))
+        ranking = losses.counterfactual_ranking(positive, negative, self.rank_margin)
+        positive, negative = (torch.stack([result.scores for result in each]) for each in (robust, destructive))
+        consistency = losses.consistency(original.scores, positive, negative, mask, self.temperature)
+        return {"rank": self.rank_weight * ranking, "consistency": self.consistency_weight * consistency}

@@ -1,0 +1,87 @@
+"""A network of the CCL paper together with a prior: something known before training, which the network corrects.
+
+The prior works inside the three modules, from h, a and the edges. So gradients and counterfactuals reach it too.
+"""
+
+from typing import NamedTuple
+
+from torch import Tensor, nn
+
+from grounding.core.trees import Tree, mapped
+from grounding.models.ccl.banks import Banks
+from grounding.models.ccl.network import GroundingNetwork, Proposals, Scores
+from grounding.models.config import ModelConfig
+from grounding.models.priors.calibration import Calibration
+
+
+class Both(NamedTuple):
+    """One value of the composed network."""
+
+    network: Tree
+    prior: Tree
+
+
+class PriorMedia(NamedTuple):
+    features: Tree = ()  # the prior's part of h: [B, T, ...]
+    layout: Tree = ()
+
+
+class Prior(nn.Module):
+    """This one knows nothing, and leaves the paper's network as it is."""
+
+    feature_width = language_width = 0  # of its parts of h and a
+
+    def interact(self, h: Tree, a: Both, fused: Tensor, layout: Tree) -> Both:
+        """The network's l_t with what the prior adds to it, and the prior's own findings about each proposal."""
+        return Both(fused, ())
+
+    def relate(self, findings: Tree, proposals: Proposals) -> Tensor | float:
+        """The starting logits, [B, T]."""
+        return 0
+
+    def evidence(self, findings: Tree, logits: Tensor) -> Tensor:
+        """Signs that the thing is there at all: [B, E]."""
+        return logits.amax(1, keepdim=True)
+
+    def untrained_presence(self) -> Calibration:
+        return Calibration([1.0], 0.0)
+
+
+class ProposalModel(GroundingNetwork):
+    """VGN or IGN as the product uses it: with its prior, its memory banks and its calibration."""
+
+    def __init__(self, config: ModelConfig, network: GroundingNetwork, prior: Prior) -> None:
+        super().__init__(network.edge_types, network.top_n)
+        self.config, self.network, self.prior = config, network, prior
+        self.banks = Banks(config.bank_size, config.hidden + prior.feature_width, config.hidden + prior.language_width)
+        self.presence = prior.untrained_presence()
+
+    def encode_media(self, media: Both) -> Proposals:
+        own = self.network.encode_media(media.network)
+        return own._replace(
+            features=Both(own.features, media.prior.features), layout=Both(own.layout, media.prior.layout)
+        )
+
+    def encode_sentence(self, sentence: Both) -> Both:
+        return Both(self.network.encode_sentence(sentence.network), sentence.prior)
+
+    def attend(self, h: Both, sentence: Both) -> tuple[Both, Tensor]:
+        attended, attention = self.network.attend(h.network, sentence.network)
+        return Both(attended, mapped(lambda part: part[:, None], sentence.prior)), attention
+
+    def interact(self, h: Both, a: Both, layout: Both) -> Both:
+        return self.prior.interact(
+            h.prior, a, self.network.interact(h.network, a.network, layout.network), layout.prior
+        )
+
+    def relate(self, fused: Both, proposals: Proposals) -> Tensor:
+        correction = self.network.relate(fused.network, proposals._replace(layout=proposals.layout.network))
+        return self.prior.relate(fused.prior, proposals._replace(layout=proposals.layout.prior)) + correction
+
+    def evidence(self, scores: Scores) -> Tensor:
+        return self.prior.evidence(scores.fused.prior, scores.logits)
+
+
+def dot(h: Tensor, a: Tensor) -> Tensor:
+    """[B, T, D] and [B, T or 1, D] to [B, T, 1]."""
+    return h @ a.mT if a.shape[1] == 1 else (h * a).sum(-1, keepdim=True)  # the first is several times quicker

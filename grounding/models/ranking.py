@@ -1,0 +1,64 @@
+"""One pass of VGN or IGN over one pair, from which both the answer and its explanation are read."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import torch
+from torch import Tensor
+
+from grounding.core.geometry import distinct_best
+from grounding.core.trees import batched
+from grounding.models.building import device_of
+from grounding.models.ccl.network import Encoded, Scores
+from grounding.models.priors.composed import Both, ProposalModel
+
+ANSWERS = 5
+
+
+@dataclass(frozen=True)
+class Pair:
+    """A short list of proposals and a sentence, as a model reads them. No tensor has a batch dimension yet."""
+
+    media: Both
+    sentence: Both
+    extents: Tensor  # [T, 2] in seconds, or [T, 4] as fractions of the picture
+    words: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Ranking:
+    model: ProposalModel
+    pair: Pair
+    encoded: Encoded
+    scores: Scores
+    extents: Tensor  # [T, 2] in seconds, or [T, 4] in pixels
+
+    @property
+    def evidence(self) -> Tensor:
+        return self.model.evidence(self.scores)[0]
+
+    @property
+    def confidence(self) -> float:
+        return float(self.model.presence(self.evidence))
+
+    @property
+    def order(self) -> Tensor:
+        """The proposals, best first."""
+        return self.scores.logits[0].argsort(descending=True, stable=True)
+
+    def best(self) -> list[tuple[list[float], float]]:
+        """The extents and scores of the best proposals that are not near copies of each other."""
+        logits = self.scores.logits[0].cpu()
+        chosen = distinct_best(self.extents, logits, 0.5, ANSWERS)
+        return list(zip(self.extents[chosen].tolist(), logits[chosen].sigmoid().tolist(), strict=True))
+
+
+def encode_pairs(model: ProposalModel, pairs: Sequence[Pair]) -> Encoded:
+    return model.encode(*batched([(pair.media, pair.sentence) for pair in pairs], device_of(model)))
+
+
+@torch.no_grad()
+def rank(model: ProposalModel, pair: Pair, picture_size: tuple[int, int] | None = None) -> Ranking:
+    encoded = encode_pairs(model, [pair])
+    extents = pair.extents * torch.tensor(picture_size * 2) if picture_size else pair.extents
+    return Ranking(model, pair, encoded, model(encoded), extents)

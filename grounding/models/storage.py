@@ -1,0 +1,76 @@
+"""A trained model in one safetensors file, with all that is needed to use it and to know where it came from."""
+
+import hashlib
+import json
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+from typing import Any
+
+import torch
+from pydantic import TypeAdapter
+from safetensors import SafetensorError, safe_open
+from safetensors.torch import save as serialised
+from torch import Tensor
+
+from grounding.core.errors import GroundingError
+from grounding.core.files import write_whole
+from grounding.core.tasks import MODEL_NAMES, Task
+from grounding.models.building import Model, build
+from grounding.models.config import ModelConfig
+from grounding.models.migrations import FORMAT_VERSION, migrated
+
+
+@dataclass(frozen=True)
+class Provenance:
+    data: list[str] = field(default_factory=list)  # the annotation files, without their folders' paths
+    pairs: int = 0
+    media_files: int = 0
+    terms: str = ""  # what the data's licence allows
+    recipe: dict[str, Any] = field(default_factory=dict)
+    data_digest: str = ""  # of the pairs, by their content
+
+
+def path_in(folder: Path, task: Task) -> Path:
+    return folder / f"{MODEL_NAMES[task]}.safetensors"
+
+
+def save(model: Model, provenance: Provenance, path: Path) -> None:
+    tensors = {name: tensor.detach().cpu().contiguous().clone() for name, tensor in model.state_dict().items()}
+    header = {
+        "format_version": FORMAT_VERSION,
+        "config": asdict(model.config),
+        "training": asdict(provenance),
+        "sha256": _checksum(tensors),
+    }
+    write_whole(path, serialised(tensors, metadata={"grounding": json.dumps(header)}))
+
+
+def load(path: Path, task: Task) -> tuple[Model, Provenance]:
+    try:
+        with safe_open(path, "pt") as file:
+            header = json.loads(file.metadata()["grounding"])
+            tensors = {name: file.get_tensor(name) for name in file.keys()}  # noqa: SIM118
+        if header["format_version"] > FORMAT_VERSION:
+            raise GroundingError(
+                f"{path} has format {header['format_version']}, from a newer version of grounding; "
+                f"this one reads up to {FORMAT_VERSION}. Upgrade grounding."
+            )
+        if header["sha256"] != _checksum(tensors):
+            raise ValueError("checksum")
+        settings, tensors = migrated(header["format_version"], header["config"], tensors)
+        config = TypeAdapter(ModelConfig).validate_python(settings)
+        if config.task != task:
+            raise GroundingError(f"{path} holds a model for the {config.task} task, not for {task}.")
+        with torch.random.fork_rng(devices=[]):  # loading must not disturb the caller's seed
+            model = build(config)
+        model.load_state_dict(tensors)
+        return model.eval(), Provenance(**header["training"])
+    except (OSError, SafetensorError, KeyError, TypeError, ValueError, RuntimeError) as error:
+        raise GroundingError(f"{path} is damaged or is not a grounding checkpoint. Copy or train it again.") from error
+
+
+def _checksum(tensors: dict[str, Tensor]) -> str:
+    digest = hashlib.sha256()
+    for name in sorted(tensors):
+        digest.update(tensors[name].numpy().tobytes())
+    return digest.hexdigest()

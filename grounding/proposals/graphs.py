@@ -1,0 +1,30 @@
+"""Relation graphs. `edges[..., i, j]` is the type of the edge from proposal j to proposal i, or 0 for none."""
+
+import torch
+from torch import Tensor
+
+from grounding.core.geometry import centre_size, intersection, iou, size
+from grounding.models.ccl.ign import SpatialEdge
+
+TEMPORAL_IOU = 0.3
+NEAR = 0.5  # between centres, as a fraction of the picture
+
+
+def temporal_graph(windows: Tensor) -> Tensor:
+    """Undirected, with one type: windows whose IoU is above 0.3. [T, 2] to [T, T]."""
+    return (iou(windows.double(), windows.double()) > TEMPORAL_IOU).to(torch.uint8).fill_diagonal_(0)
+
+
+def spatial_graph(boxes_xyxy: Tensor) -> Tensor:
+    """Directed, with the types of `SpatialEdge`. [T, 4] to [T, T]."""
+    centres = centre_size(boxes_xyxy)[:, :2]
+    offset = centres[None] - centres[:, None]
+    dx, dy = offset.unbind(-1)
+    sideways = torch.where(dx > 0, SpatialEdge.RIGHT, SpatialEdge.LEFT)
+    upright = torch.where(dy > 0, SpatialEdge.BELOW, SpatialEdge.ABOVE)
+    edges = torch.where(dx.abs() >= dy.abs(), sideways, upright) * (offset.norm(dim=-1) < NEAR)
+    j_inside_i = intersection(boxes_xyxy, boxes_xyxy) > 0.9 * size(boxes_xyxy)[None]
+    edges[iou(boxes_xyxy, boxes_xyxy) > 0.3] = SpatialEdge.OVERLAPPING
+    edges[j_inside_i & ~j_inside_i.T] = SpatialEdge.INSIDE
+    edges[j_inside_i.T & ~j_inside_i] = SpatialEdge.AROUND
+    return edges.to(torch.uint8).fill_diagonal_(0)

@@ -1,0 +1,1 @@
+"""Drawing results, for the page, notebooks and exports alike."""

@@ -1,0 +1,1 @@
+"""The answers and explanations that the product returns, as plain values."""

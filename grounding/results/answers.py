@@ -1,0 +1,92 @@
+"""Answers, best first. `to_dict()` is the JSON that `predict` prints."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field, fields, is_dataclass
+from pathlib import Path
+from typing import Any
+
+from grounding.core.extents import Box
+from grounding.results.explanations import Explanation
+
+PRESENT_FROM = 0.5
+
+
+@dataclass(frozen=True)
+class Moment:
+    start: float  # seconds from the first frame
+    end: float
+    score: float
+
+
+@dataclass(frozen=True)
+class Region:
+    box: Box
+    score: float
+
+
+@dataclass(frozen=True)
+class ObjectFrame:
+    time: float
+    box: Box
+    score: float  # the contextual similarity, Eq. 8: similarity x weight
+    weight: float  # Eq. 9: relative to the other frames, and no sign of presence
+    present: bool
+    confidence: float
+    similarity: float  # Eq. 7
+    proposals: list[Region] | None = None
+
+
+@dataclass(frozen=True)
+class GroundedObject:
+    phrase: str
+    frames: list[ObjectFrame]
+    cluster: list[list[float]] | None = None  # cosines between the frames' chosen regions, as in Eq. 12
+
+
+@dataclass(frozen=True, kw_only=True)
+class Result:
+    sentence: str
+    media: Path = field(repr=False, compare=False)
+    draw: Callable[["Result"], bytes] = field(repr=False, compare=False)  # to a PNG
+
+    def to_dict(self) -> dict[str, Any]:
+        return _plain(self)
+
+    def _repr_png_(self) -> bytes:
+        """Shows the answer as a picture in a notebook."""
+        return self.draw(self)
+
+
+@dataclass(frozen=True, kw_only=True)
+class MomentResult(Result):
+    found: bool
+    confidence: float
+    moments: list[Moment]
+    duration: float
+    considered: list[list[float]] = field(repr=False, compare=False)  # every proposal's extent
+    explanation: Explanation | None = field(default=None, repr=False)
+
+
+@dataclass(frozen=True, kw_only=True)
+class RegionResult(Result):
+    found: bool
+    confidence: float
+    regions: list[Region]
+    size: tuple[int, int]
+    considered: list[list[float]] = field(repr=False, compare=False)  # every proposal's extent
+    explanation: Explanation | None = field(default=None, repr=False)
+
+
+@dataclass(frozen=True, kw_only=True)
+class ObjectsResult(Result):
+    objects: list[GroundedObject]
+    size: tuple[int, int]
+
+
+def _plain(value: Any) -> Any:
+    if is_dataclass(value):
+        items = ((f.name, getattr(value, f.name)) for f in fields(value) if f.compare)
+        return {name: _plain(item) for name, item in items if item is not None or name == "set"}
+    if isinstance(value, list | tuple):
+        return [_plain(item) for item in value]
+    return float(f"{value:.6g}") if isinstance(value, float) else value

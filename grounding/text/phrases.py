@@ -1,0 +1,92 @@
+"""Noun phrases, from the lexicon tagger inside TextBlob, which needs no download."""
+
+import re
+from functools import cache
+from typing import Any
+
+from grounding.text.words import WORD, plain
+
+# Nouns that place a thing or name the medium, and so cannot be boxed.
+NOT_THINGS = frozenset(
+    """left right top bottom middle center centre front back side corner background foreground leftmost rightmost
+    far upper lower closest nearest farthest furthest first second third last next other same
+    picture pic photo image video clip scene screen camera view shot one thing something end edge
+    minute minutes seconds hour hours time medium heat""".split()
+)
+# Words that say how many; the thing is what follows "of".
+AMOUNTS = frozenset("group couple pair bunch lot lots kind kinds type sort number series set variety part".split())
+# The lexicon knows these mainly as nouns, but they open an instruction.
+INSTRUCTIONS = frozenset(
+    """heat slice dice chop mince peel grate fry boil cook roast toast grill steam season drain rinse wash whisk mix
+    place cover spread sprinkle drizzle coat dip roll fold press squeeze flip crack blend mash crush layer
+    transfer garnish brush saute sear simmer stir""".split()
+)
+THINGS_IN_ING = frozenset("building ceiling clothing painting dressing frosting icing string spring dumpling".split())
+
+
+@cache
+def _lexicon() -> Any:
+    from textblob.en import lexicon  # brings nltk, which is slow to import
+
+    lexicon.get("the")  # it loads itself on first use
+    return lexicon
+
+
+def _tag(word: str) -> str:
+    if not WORD.fullmatch(word):
+        return "."
+    if word.isdigit():
+        return "CD"
+    guess = "VBG" if word.endswith("ing") else "RB" if word.endswith("ly") else "NNS" if word.endswith("s") else "NN"
+    return str(_lexicon().get(word, guess)).replace("NNP", "NN")
+
+
+def _can_be_verb(stem: str) -> bool:
+    forms = (stem + "ing", stem[:-1] + "ing", stem + stem[-1:] + "ing")
+    return any(_lexicon().get(form) for form in forms)
+
+
+def _tags_in_context(words: list[str]) -> list[str]:
+    """The lexicon gives each word its commonest tag. This mends the noun and verb mix-ups of captions and recipes."""
+    tags = [_tag(word) for word in words]
+    singular = False  # whether the phrase so far began with "a"
+    for n, word in enumerate(words):
+        before, after = tags[n - 1] if n else ".", tags[n + 1] if n + 1 < len(tags) else "."
+        opens_clause = before in (".", "CC", "TO") or words[n - 1] == "then"
+        takes_object = after in ("DT", "PRP$", "PRP")
+        if tags[n] in ("NN", "JJ") and opens_clause:
+            instructs = word in INSTRUCTIONS and after.startswith(("NN", "JJ", "CD", "CC"))
+            if (takes_object and _can_be_verb(word)) or (instructs and tags[n] == "NN"):
+                tags[n] = "VB"
+        elif tags[n] == "NNS" and before in ("NN", "PRP", "CC") and _can_be_verb(word[:-1]):
+            if takes_object or before == "PRP" or (singular and before == "NN"):
+                tags[n] = "VBZ"
+        elif tags[n] == "NN" and re.fullmatch("...+ing", word) and before.startswith(("NN", "VB")):
+            tags[n] = "NN" if word in THINGS_IN_ING else "VBG"
+        elif tags[n] == "NN" and before == "NNS" and _can_be_verb(word):
+            tags[n] = "VBP"
+        elif tags[n].startswith("VB") and (before in ("DT", "PRP$", "JJ") or n == len(words) - 1 == 0):
+            if tags[n] in ("VBG", "VBN", "VBD") and after.startswith(("NN", "JJ")):
+                tags[n] = "JJ"
+            elif word not in ("is", "are", "was", "were", "has", "have") and (before != "JJ" or tags[n] != "VBG"):
+                tags[n] = "NN"
+        singular = word in ("a", "an") or (singular and tags[n].startswith(("NN", "JJ")))
+    return tags
+
+
+def noun_phrases(sentence: str) -> list[str]:
+    """The things that a sentence names, in order, each with its adjectives: "red car", "butter", "pan"."""
+    words = re.findall(rf"{WORD.pattern}|[.,;:!?]", plain(sentence))
+    tags = _tags_in_context(words)
+    kinds = "".join(
+        "-"
+        if word in NOT_THINGS or (word in AMOUNTS and following == "of")
+        else {"NN": "N", "JJ": "J"}.get(tag[:2], "-")
+        for word, following, tag in zip(words, [*words[1:], ""], tags, strict=False)
+    )
+    return list(dict.fromkeys(" ".join(words[slice(*match.span())]) for match in re.finditer("[JN]*N", kinds)))
+
+
+def subject(sentence: str) -> str:
+    """What a referring expression refers to: "man" in "the man beside the red car"."""
+    return next(iter(noun_phrases(sentence)), sentence)

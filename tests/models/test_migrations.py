@@ -1,0 +1,73 @@
+"""The files in format-1/ stand for what users have stored. Never write them again.
+
+Those in its two folders were trained. Beside each is a case: inputs, and what release 0.2.0 made of them.
+"""
+
+from types import SimpleNamespace
+
+import pytest
+import torch
+from safetensors.torch import load_file
+
+from grounding.core.tasks import TASKS
+from grounding.features.boxes import Boxes
+from grounding.features.sentences import Sentence
+from grounding.features.steps import Steps
+from grounding.models import storage
+from grounding.models.priors.objects import Bag
+from grounding.models.ranking import rank
+from grounding.proposals import bags, moments, regions
+from tests.support import ROOT
+
+FORMAT_1 = ROOT / "tests" / "models" / "format-1"
+SENTENCE = "the dog on the left"
+
+
+def moment(model, case, sentence):
+    steps = Steps(case.vectors, case.change, torch.arange(len(case.vectors) + 1.0))
+    ranking = rank(model, moments.pair_of_windows(steps, case.windows, sentence, model.config))
+    return {"logits": ranking.scores.logits[0], "confidence": torch.tensor(ranking.confidence)}
+
+
+def region(model, case, sentence):
+    boxes, prior = Boxes(case.boxes_xyxy, case.vectors, case.shift, case.scale), ()
+    if model.config.encoders:
+        prior = (
+            regions.box_features(boxes, case.crops, model.config.scales),
+            regions.box_queries(case.queries, sentence),
+        )
+    ranking = rank(model, regions.pair_of_boxes(boxes, sentence, *prior))
+    return {"logits": ranking.scores.logits[0], "confidence": torch.tensor(ranking.confidence)}
+
+
+def objects(model, case, sentence):
+    source = SimpleNamespace(sentences=lambda texts: [sentence], queries=lambda texts: case.wordings)
+    queries = bags.embed_phrases(model, [bags.encode_phrase("dog", SENTENCE, source)])
+    scored = model(queries, Bag(case.boxes_xyxy, case.vectors, case.shift, case.scale))
+    return {"scores": scored.matches.similarities[0], "confidence": model.presence(scored.evidence()[0])}
+
+
+@pytest.mark.parametrize("run", [moment, region, objects])
+@pytest.mark.parametrize("features", ["encoders", "stored"])
+def test_a_trained_file_of_format_1_gives_the_scores_that_it_gave(features, run):
+    path = storage.path_in(FORMAT_1 / features, run.__name__)
+    case = SimpleNamespace(**load_file(path.with_stem(f"{path.stem}-case")))
+    sentence = Sentence(tuple(SENTENCE.split()), case.word_vectors, case.sentence_vector)
+    for name, found in run(storage.load(path, run.__name__)[0], case, sentence).items():
+        torch.testing.assert_close(found, getattr(case, name), atol=1e-4, rtol=1e-4)
+
+
+@pytest.mark.parametrize("task", TASKS)
+@pytest.mark.parametrize("folder", ["", "encoders", "stored"])
+def test_files_of_format_1_open_whole_and_can_be_saved_again(tmp_path, folder, task):
+    path = storage.path_in(FORMAT_1 / folder, task)
+    model, provenance = storage.load(path, task)
+    assert (model.config.hidden, provenance.data, provenance.terms) == (8, ["pairs.csv"], "any use")
+    if task != "objects":
+        for bank, old in ((model.banks.proposal, "proposal_bank"), (model.banks.query, "query_bank")):
+            stored = load_file(path)[old]
+            assert torch.equal(bank.vectors[:, : stored.shape[1]], stored)
+    storage.save(model, provenance, tmp_path / "again")
+    again, _ = storage.load(tmp_path / "again", task)
+    torch.testing.assert_close(again.state_dict(), model.state_dict())
+    assert again.config == model.config

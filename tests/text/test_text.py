@@ -1,0 +1,66 @@
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from grounding.core.errors import GroundingError
+from grounding.encoders.runtime import Runtime, even_pieces
+from grounding.text.phrases import noun_phrases
+from grounding.text.words import plain, words_of
+
+
+@pytest.mark.parametrize(
+    ("sentence", "phrases"),
+    [
+        ("Heat the butter in the pan", ["butter", "pan"]),
+        ("Slice onions and add salt", ["onions", "salt"]),
+        ("Heat oil, then fry the eggs", ["oil", "eggs"]),
+        ("Water the plants", ["plants"]),
+        ("a man in a blue shirt rides a horse", ["man", "blue shirt", "horse"]),
+        ("a group of people are dancing on the beach", ["people", "beach"]),
+        ("the dog on the left", ["dog"]),
+        ("hammer and hand", ["hammer", "hand"]),
+        ("he jumps", []),
+    ],
+)
+def test_noun_phrases(sentence, phrases):
+    assert noun_phrases(sentence) == phrases
+
+
+@given(st.text())
+def test_phrases_are_made_of_the_sentences_words(text):
+    assert all(word in plain(text) for phrase in noun_phrases(text) for word in phrase.split())
+
+
+@pytest.mark.parametrize(
+    "typed", ["A Man's dog.", "  a man\u2019s\u00a0dog\n", "\ufeffa man's do\u200bg", "\uff41 man's dog!!"]
+)
+def test_ways_of_typing_one_sentence(typed):
+    assert words_of(typed) == ("a", "man's", "dog")
+
+
+@pytest.mark.parametrize(
+    ("typed", "cause"),
+    [
+        ("", "empty"),
+        ("  ", "empty"),
+        ("!!!", "no words"),
+        ("🐕", "no words"),
+        ("白い犬", "English"),
+        ("dog " * 300, "limit is 1,000"),
+    ],
+)
+def test_refused_sentences(typed, cause):
+    with pytest.raises(GroundingError, match=cause):
+        words_of(typed)
+
+
+@given(st.lists(st.integers()), st.integers(1, 20))
+def test_pieces_lose_no_token(tokens, most):
+    pieces = even_pieces(tokens, most)
+    assert [token for piece in pieces for token in piece] == tokens
+    assert max(map(len, pieces)) <= most
+
+
+def test_a_failed_download_says_what_to_do(tmp_path):
+    with pytest.raises(GroundingError, match="Check the connection"):
+        Runtime.best().load("SiglipModel", str(tmp_path))
