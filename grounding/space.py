@@ -17,6 +17,8 @@ PATTERNS = (
     "grounding/**/*.py",
     "grounding/**/*.js",
     "grounding/**/*.css",
+    "grounding/**/*.grammar",
+    "grounding/**/*.txt",
     "assets/*",
     "checkpoints/**/*.safetensors",
     "checkpoints/README.md",

@@ -19,6 +19,7 @@ from grounding.models.building import build
 from grounding.models.config import ModelConfig
 from grounding.proposals.moments import moment_pair
 from grounding.proposals.regions import region_pair
+from grounding.text.reading import Reading
 
 ROOT = Path(__file__).parents[1]
 CLIP, DOGS, TABLE = (ROOT / "assets" / name for name in ("four-scenes.mp4", "two-dogs.jpg", "dinner-table.jpg"))
@@ -71,7 +72,12 @@ def tiny_region(count=9, width=16, seed=0):
     crops, sentence = torch.randn(count, 8) / 10, Sentence(("a", "dog"), torch.randn(2, 8), torch.randn(8) / 10)
     boxes = Boxes(extents, vectors, torch.full((count,), -0.9), torch.full((count,), 8.0))
     photo = SimpleNamespace(boxes=boxes, crops=lambda numbers: crops[numbers])
-    source = SimpleNamespace(sentences=lambda texts: [sentence], queries=lambda texts: vectors[[2] * len(texts)])
+    source = SimpleNamespace(
+        sentences=lambda texts: [sentence],
+        word_vectors=lambda text: sentence.word_vectors,
+        readings=lambda texts: [Reading("dog", "dog", horizontal=("left", "right", "middle")[seed])],
+        queries=lambda texts: vectors[[2] * len(texts)],
+    )
     config = ModelConfig("region", visual_dim=width, word_dim=8, hidden=8, bank_size=10)
     return _tiny_model(config), region_pair(photo, "a dog", source, config)
 
@@ -84,8 +90,10 @@ def _tiny_model(config):
 
 
 def with_correction(model, pair):
-    """As after training: the paper's network now moves the scores."""
-    model.network.scorer.weight.data.normal_()
+    """As after training: the parts that start at zero now move the scores."""
+    for parameter in model.parameters():
+        if not parameter.any():
+            parameter.data.normal_(std=1 if parameter is model.network.scorer.weight else 0.03)
     return model, pair
 
 

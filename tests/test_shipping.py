@@ -10,6 +10,7 @@ import sys
 import pytest
 
 from grounding import space
+from grounding.encoders import reader
 from grounding.encoders.settings import EncoderSettings
 from tests.support import CLIP, DOGS, LEFT_DOG, ROOT, SCENES, overlap
 
@@ -60,6 +61,7 @@ def test_the_wheel_works_outside_the_checkout_and_is_left_as_it_was(tmp_path):
 def test_the_spaces_header_matches_the_code():
     header = (ROOT / "README.md").read_text().split("---")[1]
     assert all(f"- {encoder.name} " in header for encoder in vars(EncoderSettings()).values())
+    assert f"- {reader.BASE} " in header
     assert f"gradio>={re.search(r'sdk_version: (6[.][0-9]+)', header)[1]}" in (ROOT / "requirements.txt").read_text()
 
 

@@ -9,6 +9,7 @@ from typing import Any, get_args
 from grounding.core.errors import GroundingError
 from grounding.core.tasks import Attribution
 from grounding.explain.options import Explain
+from grounding.text.language import check_english
 from grounding.text.words import words_of
 
 FOREVER_S = 1e18
@@ -20,7 +21,12 @@ def as_path(value: Any) -> Path:
     return Path(value)
 
 
-def as_sentence(value: Any, name: str = "The sentence") -> str:
+def as_sentence(value: Any) -> str:
+    check_english(sentence := _as_text(value, "The sentence"))
+    return sentence
+
+
+def _as_text(value: Any, name: str) -> str:
     if not isinstance(value, str):
         raise GroundingError(f"{name} must be text, not {type(value).__name__}.")
     words_of(value)
@@ -29,7 +35,7 @@ def as_sentence(value: Any, name: str = "The sentence") -> str:
 
 def as_phrases(value: Any) -> list[str]:
     listed = [] if value is None else [value] if isinstance(value, str) else _items(value, "phrases")
-    return [as_sentence(phrase, "Each phrase") for phrase in listed]
+    return [_as_text(phrase, "Each phrase") for phrase in listed]
 
 
 def as_seconds(value: Any, name: str) -> list[float]:

@@ -8,6 +8,7 @@ from typing import Any
 
 from grounding.answers.arguments import as_options, as_path, as_phrases, as_seconds, as_segment, as_sentence
 from grounding.answers.objects import ground_phrase, sampled_times
+from grounding.answers.regions import ranked_regions
 from grounding.core import limits
 from grounding.core.errors import GroundingError
 from grounding.core.extents import Span, checked_segment
@@ -19,15 +20,15 @@ from grounding.encoders.runtime import Runtime
 from grounding.explain.explanation import explain
 from grounding.explain.options import Explain
 from grounding.features.cache import default_folder
+from grounding.features.clips import Clip
 from grounding.features.encoders import Encoders
+from grounding.features.photos import Photo
 from grounding.features.sources import EncodedSource, Source
-from grounding.features.uploads import Clip, Photo
 from grounding.models import storage
 from grounding.models.building import Model
 from grounding.models.ranking import Ranking, rank
 from grounding.proposals import bags
 from grounding.proposals.moments import moment_pair
-from grounding.proposals.regions import region_pair
 from grounding.render.notebook import as_png
 from grounding.results.answers import PRESENT_FROM, Moment, MomentResult, ObjectsResult, Region, RegionResult, Result
 from grounding.text.phrases import noun_phrases
@@ -62,6 +63,10 @@ class Grounder:
         self.models: dict[Task, Any] = {
             task: storage.load(path, task)[0].to(device) for task, path in paths.items() if path.exists()
         }
+        if not self.models["region"].certainty.is_fitted:  # it was trained without labels
+            self.models["region"].certainty = storage.load(storage.path_in(bundled("checkpoints"), "region"), "region")[
+                0
+            ].certainty.to(device)
 
     def using(self, model: Model) -> "Grounder":
         """A copy that answers the model's task with it."""
@@ -128,10 +133,22 @@ class Grounder:
         model, source, path = self.models["region"], self.source("region"), _path(photo)
         sentence, options = as_sentence(sentence), as_options(explain)
         opened = photo if isinstance(photo, Photo) and self._shares_detector(photo, "region") else source.photo(path)
-        ranking = rank(model, region_pair(opened, sentence, source, model.config), opened.size)
-        regions = [Region((x1, y1, x2, y2), score) for (x1, y1, x2, y2), score in ranking.best()]
+        ranking = ranked_regions(model, opened, sentence, source)
+        verdict = _verdict(ranking, options)
+        best, matches = (
+            [Region((x1, y1, x2, y2), score) for (x1, y1, x2, y2), score in listed]
+            for listed in (ranking.best(), ranking.matches())
+        )
         return RegionResult(
-            sentence=sentence, media=path, draw=as_png, regions=regions, size=opened.size, **_verdict(ranking, options)
+            sentence=sentence,
+            media=path,
+            draw=as_png,
+            certainty=ranking.certainty,
+            regions=best,
+            matches=matches if verdict["found"] else [],
+            reading=source.readings([sentence])[0],
+            size=opened.size,
+            **verdict,
         )
 
     def objects(

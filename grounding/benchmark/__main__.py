@@ -15,6 +15,7 @@ def main(argv: list[str] | None = None) -> None:
     instead = parser.add_mutually_exclusive_group()
     instead.add_argument("--memory", action="store_true", help="measure the trainer's and the app's memory instead")
     instead.add_argument("--hour", action="store_true", help="measure a clip of an hour instead")
+    instead.add_argument("--photos", action="store_true", help="measure photos alone")
     add_model_options(parser)
     arguments = parser.parse_args(argv)
 
@@ -30,7 +31,8 @@ def main(argv: list[str] | None = None) -> None:
             rows = memory.rows(Path(folder))
         else:
             benchmark = Benchmark(Path(folder), arguments.checkpoints, arguments.exact)
-            rows = benchmark.hour_rows() if arguments.hour else benchmark.rows(arguments.repeats)
+            chosen = benchmark.photo_rows if arguments.photos else benchmark.rows
+            rows = benchmark.hour_rows() if arguments.hour else chosen(arguments.repeats)
         for measure, ours, baseline, theirs in rows:
             print(f"| {measure} | {ours:.2f} | {baseline} | {theirs:.2f} | {ours / theirs:.2f} |", flush=True)
 

@@ -3,7 +3,7 @@
 import shutil
 import time
 from collections.abc import Callable, Iterator
-from functools import partial
+from functools import cached_property, partial
 from itertools import count
 from pathlib import Path
 from statistics import median
@@ -23,7 +23,7 @@ CLIP_SENTENCES = (
     "someone lifts a yellow box",
     "a black bottle",
 )
-PHOTO_SENTENCES = ("the bottle", "a dish of food", "a picture on the wall", "the christmas tree")
+PHOTO_SENTENCES = ("the bottle", "a dish of food", "the picture above the bottle", "the christmas tree")
 
 
 def seconds(work: Callable[[], object]) -> float:
@@ -66,6 +66,36 @@ class Benchmark:
         yield "upload to moment, an hour of 720p", hour_s, "60 times that for 60 s", 60 * minute_s
         yield "peak memory for an hour, GB", hour_gb, "for 60 s", minute_gb
 
+    def paired(
+        self, file: Path, ours: Callable[[Path], object], theirs: Callable[[], object], times: int
+    ) -> list[float]:
+        """Medians of runs taken in turn, so that both sides meet the same load."""
+        uploads = (self.fresh(file) for _ in range(times))
+        runs = [(seconds(partial(ours, u)), seconds(theirs)) for u in uploads]
+        return [median(side) for side in zip(*runs, strict=True)]
+
+    @cached_property
+    def plain(self) -> PlainPipeline:
+        plain = PlainPipeline(self.grounder.encoders("moment").settings)
+        plain.best_box(self.photo, PHOTO_SENTENCES[0]), plain.text(PHOTO_SENTENCES[0])
+        return plain
+
+    def photo_rows(self, repeats: int) -> Iterator[tuple[str, float, str, float]]:
+        plain, photo_tab = self.plain, self.photo_tab
+        self.ask(photo_tab, self.fresh(self.photo), PHOTO_SENTENCES[0])  # loads the encoders
+        detect = partial(plain.best_box, self.photo, PHOTO_SENTENCES[0])
+        ours, pass_s = self.paired(
+            self.photo, lambda u: self.ask(photo_tab, u, PHOTO_SENTENCES[0]), detect, 2 * repeats
+        )
+        yield "upload to box, for a photo", ours, "one OWL-ViT pass", pass_s
+        upload = self.fresh(self.photo)
+        self.ask(photo_tab, upload, PHOTO_SENTENCES[0])
+        again = median(seconds(partial(self.ask, photo_tab, upload, each)) for each in PHOTO_SENTENCES[1:])
+        yield "another sentence on that photo", again, "one OWL-ViT pass", pass_s
+
+        absent = seconds(partial(self.ask, photo_tab, upload, "a giraffe"))
+        yield "a closer look, for a thing that is not there", absent, "one OWL-ViT pass", pass_s
+
     def rows(self, repeats: int) -> Iterator[tuple[str, float, str, float]]:
         """(measure, its value, the baseline, its value), in seconds unless the measure says otherwise."""
         clip_tab, photo_tab, sentence = self.clip_tab, self.photo_tab, CLIP_SENTENCES[0]
@@ -73,21 +103,13 @@ class Benchmark:
         (_, short), (long_s, long) = self.seconds_and_gb(self.minute), self.seconds_and_gb(self.ten_minutes)
         yield "peak memory for 10 minutes, GB", long, "for 60 s", short
 
-        plain = PlainPipeline(self.grounder.encoders("moment").settings)
-        plain.best_box(self.photo, sentence), plain.text(sentence)
-
-        def paired(file: Path, ours: Callable[[Path], object], theirs: Callable[[], object], times: int) -> list[float]:
-            """Medians of runs taken in turn, so that both sides meet the same load."""
-            uploads = (self.fresh(file) for _ in range(times))
-            runs = [(seconds(partial(ours, u)), seconds(theirs)) for u in uploads]
-            return [median(side) for side in zip(*runs, strict=True)]
-
+        plain = self.plain
         hevc = clips.write_repeated(
             clips.write_720p(self.folder / "base-hevc.mp4", "hevc"), 60, self.folder / "hevc.mp4"
         )
         for measure, clip in (("upload to moment, 60 s of 720p", self.minute), ("the same in HEVC", hevc)):
             scan = partial(plain.best_second, clip, sentence)
-            ours, theirs = paired(clip, lambda u: self.ask(clip_tab, u, sentence), scan, repeats)
+            ours, theirs = self.paired(clip, lambda u: self.ask(clip_tab, u, sentence), scan, repeats)
             yield measure, ours, "plain pipeline", theirs
 
         upload = self.fresh(self.minute)
@@ -105,17 +127,11 @@ class Benchmark:
             text_s,
         )
 
-        detect = partial(plain.best_box, self.photo, PHOTO_SENTENCES[0])
-        ours, pass_s = paired(self.photo, lambda u: self.ask(photo_tab, u, PHOTO_SENTENCES[0]), detect, 2 * repeats)
-        yield "upload to box, for a photo", ours, "one OWL-ViT pass", pass_s
-        upload = self.fresh(self.photo)
-        self.ask(photo_tab, upload, PHOTO_SENTENCES[0])
-        again = median(seconds(partial(self.ask, photo_tab, upload, each)) for each in PHOTO_SENTENCES[1:])
-        yield "another sentence on that photo", again, "one OWL-ViT pass", pass_s
+        yield from self.photo_rows(repeats)
 
         question = Question("a bird", segment=(4, 14))
         track = partial(plain.boxes, self.minute, "a bird", 4, 14)
-        ours, theirs = paired(self.minute, lambda u: list(clip_tab.box_nouns(u, question, silent)), track, repeats)
+        ours, theirs = self.paired(self.minute, lambda u: list(clip_tab.box_nouns(u, question, silent)), track, repeats)
         yield "boxes through a 10 s moment", ours, "plain OWL-ViT", theirs
         first = clip_tab.box_nouns(self.fresh(self.minute), question, silent)
         yield "the first of those frames", seconds(partial(next, first)), "plain OWL-ViT, all ten", theirs

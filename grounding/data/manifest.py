@@ -79,7 +79,10 @@ def _labels(given: Mapping[str, Any], phrases: tuple[str, ...] | None, times_s: 
             raise GroundingError("`tracks` needs a list for each of `phrases`, with an entry for each of `times`.")
     if not isinstance(given.get("absent", False), bool):
         raise GroundingError("`absent` must be true or false.")
-    return Labels(_extent(given, "moment", 2), _extent(given, "box", 4), tracks, given.get("absent", False))
+    boxes = tuple(_extent({"boxes": box}, "boxes", 4) for box in _list(given.get("boxes", []), "boxes"))
+    return Labels(
+        _extent(given, "moment", 2), _extent(given, "box", 4), tracks, given.get("absent", False), boxes or None
+    )
 
 
 def _text(value: object, name: str) -> str:

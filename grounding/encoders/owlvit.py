@@ -12,6 +12,8 @@ from torch import Tensor
 from grounding.encoders.runtime import Arrays, Runtime, batches, even_pieces
 from grounding.encoders.settings import OwlVitSettings
 
+DETECTION_WORK = 0.4  # of one picture, as `core.turns` counts it
+
 
 class OwlVit:
     def __init__(self, settings: OwlVitSettings, runtime: Runtime) -> None:

@@ -36,17 +36,22 @@ class Siglip:
 
     @torch.no_grad()
     def embed_sentences(self, sentences: Sequence[tuple[str, ...]]) -> Iterator[Arrays]:
-        """For each list of N words: `sentence` [D], and `words` [N, D] from the token table, which stands for GloVe."""
-        model, tokenizer = self.loaded
-        length, table = self.settings.text_tokens, model.text_model.embeddings.token_embedding.weight
+        """A unit `sentence` [D] for each list of words."""
+        (model, tokenizer), length = self.loaded, self.settings.text_tokens
         for batch in batches(sentences, 16):
-            word_tokens = [tokenizer(list(words), add_special_tokens=False).input_ids for words in batch]
-            pieces = [even_pieces([t for word in words for t in word], length - 1) for words in word_tokens]
+            pieces = [even_pieces([t for word in self._tokens(words) for t in word], length - 1) for words in batch]
             ids = [p + [tokenizer.eos_token_id] * (length - len(p)) for each in pieces for p in each]
-            pooled = model.text_model(torch.tensor(ids, device=table.device)).pooler_output.float()
-            for words, parts in zip(word_tokens, pooled.split([len(each) for each in pieces]), strict=True):
-                vectors = torch.stack([table[word or [tokenizer.unk_token_id]].float().mean(0) for word in words])
-                yield {
-                    "sentence": F.normalize(F.normalize(parts, dim=-1).mean(0), dim=-1).half().cpu(),
-                    "words": F.normalize(vectors, dim=-1).half().cpu(),
-                }
+            pooled = model.text_model(torch.tensor(ids, device=self.runtime.device)).pooler_output.float()
+            for parts in pooled.split([len(each) for each in pieces]):
+                yield {"sentence": F.normalize(F.normalize(parts, dim=-1).mean(0), dim=-1).half().cpu()}
+
+    @torch.no_grad()
+    def embed_words(self, words: Sequence[str]) -> Iterator[Arrays]:
+        """A unit `word` [D] for each, from the token table, which stands for GloVe."""
+        model, tokenizer = self.loaded
+        table = model.text_model.embeddings.token_embedding.weight
+        for tokens in self._tokens(words):
+            yield {"word": F.normalize(table[tokens or [tokenizer.unk_token_id]].float().mean(0), dim=-1).half().cpu()}
+
+    def _tokens(self, words: Sequence[str]) -> list[list[int]]:
+        return self.loaded[1](list(words), add_special_tokens=False).input_ids

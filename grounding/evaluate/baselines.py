@@ -6,11 +6,15 @@ from typing import Any
 import torch
 
 from grounding.answers.grounder import Grounder
+from grounding.answers.regions import ranked_regions
+from grounding.core.geometry import distinct_best
 from grounding.core.tasks import Task
 from grounding.data.rows import Row
 from grounding.evaluate.metrics import in_pixels, overlaps
 from grounding.models.building import build, device_of
+from grounding.models.ranking import ANSWERS, MATCH_IOU
 from grounding.results.answers import Moment, MomentResult, ObjectsResult, Region, RegionResult, Result
+from grounding.teachers.regions import lesson
 
 
 def untrained(grounder: Grounder, task: Task) -> Grounder:
@@ -21,6 +25,19 @@ def untrained(grounder: Grounder, task: Task) -> Grounder:
         return grounder.using(build(trained.config).to(device_of(trained)))
 
 
+def taught(result: RegionResult, grounder: Grounder) -> RegionResult:
+    """The teacher's answer, from the same short list."""
+    source, model = grounder.source("region"), grounder.models["region"]
+    ranking = ranked_regions(model, source.photo(result.media), result.sentence, source)
+    logits, fits = (part[0].cpu() for part in lesson(ranking.scores.fused.prior, ranking.encoded.proposals))
+    regions = [Region(tuple(box), fit) for box, fit in zip(ranking.extents.tolist(), fits.tolist(), strict=True)]
+    best, separate = (
+        distinct_best(ranking.extents, by, *how)
+        for by, how in ((logits, (0.5, ANSWERS)), (fits, (MATCH_IOU, len(fits))))
+    )
+    return replace(result, regions=[regions[n] for n in best], matches=[regions[n] for n in separate if fits[n] > 0.5])
+
+
 def constant(result: Result) -> Result:
     """Always found, and always the whole clip or the whole picture."""
     if isinstance(result, MomentResult):
@@ -28,7 +45,7 @@ def constant(result: Result) -> Result:
     assert isinstance(result, RegionResult | ObjectsResult)
     whole = (0, 0, *result.size)
     if isinstance(result, RegionResult):
-        return replace(result, found=True, regions=[Region(whole, 1)])
+        return replace(result, found=True, regions=[Region(whole, 1)], matches=[Region(whole, 1)])
     objects = [replace(o, frames=[replace(f, box=whole, present=True) for f in o.frames]) for o in result.objects]
     return replace(result, objects=objects)
 
@@ -42,6 +59,8 @@ def ceiling(row: Row, result: Result) -> Result:
         return replace(result, moments=[Moment(start, end, 1)])
     if isinstance(result, RegionResult) and labels.box:
         return replace(result, regions=[Region(tuple(_nearest(result.considered, labels.box)), 1)])
+    if isinstance(result, RegionResult) and labels.boxes:
+        return replace(result, matches=[Region(tuple(_nearest(result.considered, box)), 1) for box in labels.boxes])
     if isinstance(result, ObjectsResult) and labels.tracks and row.phrases and row.times_s:
         truth = {
             (phrase, time_s): in_pixels(box, row, result)

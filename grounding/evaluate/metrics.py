@@ -15,6 +15,7 @@ from grounding.results.answers import MomentResult, ObjectsResult, RegionResult,
 
 MOMENT_THRESHOLDS = (0.3, 0.5, 0.7)
 BOX_THRESHOLD = 0.5
+SURE = 0.8
 RESAMPLES = 1000
 
 
@@ -40,6 +41,15 @@ def overlaps(answers: Sequence[Sequence[float]], truth: Sequence[float]) -> list
     return iou(torch.tensor(answers, dtype=torch.float64), torch.tensor([truth], dtype=torch.float64))[:, 0].tolist()
 
 
+def f1(answers: Sequence[Box], truths: Sequence[Box]) -> float:
+    """Each truth can be claimed once, by the answers in their order."""
+    unclaimed = list(truths)
+    for answer in answers:
+        if max(hits := overlaps(unclaimed, answer)) > BOX_THRESHOLD:
+            del unclaimed[hits.index(max(hits))]
+    return 2 * (len(truths) - len(unclaimed)) / (len(answers) + len(truths))
+
+
 def outcomes(row: Row, result: Result | None) -> Iterator[Outcome]:
     """A row that failed, and so has no result, misses everything."""
     labels = row.labels
@@ -61,6 +71,12 @@ def outcomes(row: Row, result: Result | None) -> Iterator[Outcome]:
         )
         yield from (Outcome("accuracy", hits[0] > BOX_THRESHOLD), Outcome("top5", max(hits[:5]) > BOX_THRESHOLD))
         yield Outcome("says_found", found is True)
+        yield Outcome("sure", sure := isinstance(result, RegionResult) and result.certainty >= SURE)
+        yield from [Outcome("right_when_sure", hits[0] > BOX_THRESHOLD)] * sure
+    elif labels.boxes:
+        yield Outcome(
+            "F1", f1([m.box for m in result.matches] if isinstance(result, RegionResult) else [], labels.boxes)
+        )
     elif labels.tracks:
         yield from _track_outcomes(row, result if isinstance(result, ObjectsResult) else None)
 

@@ -8,7 +8,7 @@ from random import Random
 import numpy as np
 
 from grounding.data.rows import Labels, Row
-from grounding.evaluate.metrics import Outcome
+from grounding.evaluate.metrics import BOX_THRESHOLD, Outcome, overlaps
 from grounding.results.explanations import Explanation
 
 COLOURS = ("red", "green", "blue", "yellow", "purple", "orange", "pink", "black", "white", "brown", "grey", "gray")
@@ -43,7 +43,7 @@ def _absent(row: Row, subset: str, sentence: str, phrases: tuple[str, ...] | Non
     return replace(row, subset=subset, sentence=sentence, phrases=phrases, labels=labels)
 
 
-def faithfulness(explanation: Explanation) -> Iterator[Outcome]:
+def faithfulness(explanation: Explanation, is_right: bool) -> Iterator[Outcome]:
     yield Outcome("winner_is_critical", explanation.proposals[0].set == "critical")
     yield Outcome("alignment", explanation.alignment)
     deletion = explanation.deletion
@@ -51,4 +51,13 @@ def faithfulness(explanation: Explanation) -> Iterator[Outcome]:
     yield Outcome("deletion_area_by_contribution", float(np.trapezoid(deletion.by_contribution, shares)))
     yield Outcome("deletion_area_at_random", float(np.trapezoid(deletion.at_random, shares)))
     for run in explanation.counterfactuals:
+        if is_right:
+            yield Outcome(f"moves_{run.level}_{run.kind}", _moved(explanation, run.winner))
         yield Outcome(f"drop_{run.level}_{run.kind}", explanation.alignment - run.alignment)
+
+
+def _moved(explanation: Explanation, winner: int) -> bool:
+    before, after = (
+        p.box or (p.start or 0, p.end or 0) for p in (explanation.proposals[0], explanation.proposals[winner])
+    )
+    return overlaps([after], before)[0] <= BOX_THRESHOLD

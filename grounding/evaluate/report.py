@@ -13,12 +13,13 @@ def as_dict(scored: Scored) -> dict[str, Any]:
     for key in sorted(scored.model.entries, key=lambda key: key[0]):
         subset, metric = key
         figures: dict[str, Any] = {**asdict(scored.model.figure(key)), "count": len(scored.model.entries[key])}
-        if key in scored.untrained.entries:
+        if key in scored.untrained.entries and "sure" not in metric:
             figures["untrained"] = scored.untrained.figure(key).value
             figures["gain"] = asdict(scored.model.figure(key, minus=scored.untrained))
             figures["constant"] = scored.constant.figure(key).value
             if not metric.startswith("says_"):
                 figures["ceiling"] = scored.ceiling.figure(key).value
+                figures |= {"teacher": scored.teacher.figure(key).value} if key in scored.teacher.entries else {}
         subsets.setdefault(subset, {})[metric] = figures
     return {"subsets": subsets, "failures": scored.failures}
 
@@ -31,13 +32,23 @@ def as_text(scored: Scored) -> str:
             f"{f['value']} ({f['low']} to {f['high']})",
             f.get("untrained", ""),
             "{value:+} ({low:+} to {high:+})".format(**f["gain"]) if "gain" in f else "",
+            f.get("teacher", ""),
             f.get("constant", ""),
             f.get("ceiling", ""),
         ]
         for subset, metrics in as_dict(scored)["subsets"].items()
         for metric, f in metrics.items()
     ]
-    header = ["subset", "metric, %", "model (95% interval)", "untrained", "gain (95% interval)", "constant", "ceiling"]
+    header = [
+        "subset",
+        "metric, %",
+        "model (95% interval)",
+        "untrained",
+        "gain (95% interval)",
+        "teacher",
+        "constant",
+        "ceiling",
+    ]
     failures = (
         [f"{len(scored.failures)} rows failed and count as misses:", *scored.failures[:20]] if scored.failures else []
     )

@@ -22,12 +22,16 @@ class Scored:
     untrained: Tally = field(default_factory=Tally)
     constant: Tally = field(default_factory=Tally)
     ceiling: Tally = field(default_factory=Tally)
+    teacher: Tally = field(default_factory=Tally)
     failures: list[str] = field(default_factory=list)
 
 
 def labelled_rows(task: Task, rows: Sequence[Row]) -> list[Row]:
-    labelled = [row for row in rows if row.labels and (getattr(row.labels, LABEL_OF[task]) or row.labels.absent)]
-    if not any(getattr(row.labels, LABEL_OF[task]) for row in labelled):
+    def has_label(row: Row) -> bool:
+        return bool(row.labels and (getattr(row.labels, LABEL_OF[task]) or (task == "region" and row.labels.boxes)))
+
+    labelled = [row for row in rows if has_label(row) or (row.labels and row.labels.absent)]
+    if not any(map(has_label, labelled)):
         raise GroundingError(
             f"No row has a `{LABEL_OF[task]}` label, so the {task} model cannot be scored on this file."
         )
@@ -58,12 +62,17 @@ def evaluate(
             (scored.model, scored.untrained, scored.constant, scored.ceiling), answers, strict=True
         ):
             tally.add(row, outcomes(row, answer))
+        if task == "region" and grounder.models[task].config.encoders:
+            scored.teacher.add(
+                row, outcomes(row, baselines.taught(result, grounder) if isinstance(result, RegionResult) else None)
+            )
         if (
             isinstance(result, MomentResult | RegionResult)
             and result.explanation
             and not (row.labels and row.labels.absent)
         ):
-            scored.model.add(replace(row, subset="explanations"), probes.faithfulness(result.explanation))
+            is_right = any(o.value for o in outcomes(row, result) if o.metric in ("accuracy", "R1@0.5"))
+            scored.model.add(replace(row, subset="explanations"), probes.faithfulness(result.explanation, is_right))
     return scored
 
 

@@ -1,7 +1,9 @@
 from functools import lru_cache
 from pathlib import Path
 
+from grounding.core.files import bundled
 from grounding.encoders.owlvit import OwlVit
+from grounding.encoders.reader import TrainedReader
 from grounding.encoders.runtime import Runtime
 from grounding.encoders.settings import EncoderSettings
 from grounding.encoders.siglip import Siglip
@@ -9,13 +11,14 @@ from grounding.features.cache import FeatureCache
 
 
 class Encoders:
-    """Both encoders, loaded on first use, and their cache. `exact` means float32 and every second of a clip."""
+    """The encoders, loaded on first use, and their cache. `exact` means float32 and every second of a clip."""
 
     def __init__(self, settings: EncoderSettings | None = None, cache: Path | None = None, exact: bool = False) -> None:
         self.settings, self.cache, self.exact = settings or EncoderSettings(), FeatureCache(cache), exact
         self.siglip = _shared_siglip(self.settings.siglip, Runtime.best(exact))
         self.owlvit = _shared_owlvit(self.settings.owlvit, Runtime.best(exact))
+        self.reader = _shared_reader(bundled("checkpoints") / "reader.safetensors")
 
 
 # Checkpoints that name the same encoder share one copy of its weights.
-_shared_siglip, _shared_owlvit = lru_cache(Siglip), lru_cache(OwlVit)
+_shared_siglip, _shared_owlvit, _shared_reader = lru_cache(Siglip), lru_cache(OwlVit), lru_cache(TrainedReader)

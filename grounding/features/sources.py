@@ -1,6 +1,6 @@
 """The one path from files and text to features, shared by training, evaluation and the app."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Protocol
 
@@ -8,13 +8,20 @@ import torch
 from torch import Tensor
 
 from grounding.core.progress import Progress, silent
+from grounding.encoders.reader import as_reading
+from grounding.encoders.runtime import Arrays
 from grounding.encoders.settings import EncoderSettings
 from grounding.features.boxes import Boxes
+from grounding.features.cache import Key
+from grounding.features.clips import Clip
 from grounding.features.encoders import Encoders
+from grounding.features.photos import Photo
 from grounding.features.sentences import Sentence
 from grounding.features.steps import Steps
-from grounding.features.uploads import Clip, Photo
+from grounding.text.reading import Reading, tokens_of
 from grounding.text.words import words_of
+
+MOST_REMEMBERED = 20_000
 
 
 class ClipFeatures(Protocol):
@@ -29,6 +36,9 @@ class PhotoFeatures(Protocol):
     boxes: Boxes
     size: tuple[int, int]
 
+    @property
+    def is_panorama(self) -> bool: ...
+    def closer(self) -> "PhotoFeatures | None": ...
     def crops(self, box_numbers: Sequence[int]) -> Tensor: ...
 
 
@@ -38,6 +48,8 @@ class Source(Protocol):
     def clip(self, path: Path) -> ClipFeatures: ...
     def photo(self, path: Path) -> PhotoFeatures: ...
     def sentences(self, texts: Sequence[str]) -> list[Sentence]: ...
+    def word_vectors(self, text: str) -> Tensor: ...
+    def readings(self, texts: Sequence[str]) -> Sequence[Reading | None]: ...
 
     def files_behind(self, path: Path) -> list[Path]:
         """What the features of this media and its sentences are read from."""
@@ -51,6 +63,7 @@ class EncodedSource:
 
     def __init__(self, encoders: Encoders) -> None:
         self.encoders = encoders
+        self._texts: dict[tuple[str, str], Tensor] = {}  # training asks for the same few words at every step
         self.settings: EncoderSettings | None = encoders.settings
 
     def clip(self, path: Path) -> Clip:
@@ -65,9 +78,30 @@ class EncodedSource:
     def sentences(self, texts: Sequence[str]) -> list[Sentence]:
         siglip, words = self.encoders.siglip, [words_of(text) for text in texts]
         encoded = self.encoders.cache.each(("sentence", siglip.text_key), words, siglip.embed_sentences)
-        return [Sentence(w, a["words"].float(), a["sentence"].float()) for w, a in zip(words, encoded, strict=True)]
+        vectors = (arrays["sentence"].float() for arrays in encoded)
+        return [Sentence(*parts) for parts in zip(words, map(self.word_vectors, texts), vectors, strict=True)]
+
+    def word_vectors(self, text: str) -> Tensor:
+        siglip = self.encoders.siglip
+        return self._text_vectors("word", siglip.text_key, words_of(text), siglip.embed_words)
+
+    def readings(self, texts: Sequence[str]) -> Sequence[Reading | None]:
+        tokens, reader = [tuple(tokens_of(text)) for text in texts], self.encoders.reader
+        return list(
+            map(as_reading, tokens, self.encoders.cache.each(("reading", reader.key), tokens, reader.read_each))
+        )
 
     def queries(self, texts: Sequence[str]) -> Tensor:
         owlvit, cleaned = self.encoders.owlvit, [" ".join(words_of(text)) for text in texts]
-        encoded = self.encoders.cache.each(("query", owlvit.text_key), cleaned, owlvit.embed_queries)
-        return torch.stack([arrays["query"] for arrays in encoded]).float()
+        return self._text_vectors("query", owlvit.text_key, cleaned, owlvit.embed_queries)
+
+    def _text_vectors(
+        self, kind: str, key: Key, texts: Sequence[str], encode: Callable[[list[str]], Iterable[Arrays]]
+    ) -> Tensor:
+        known = {text: self._texts[kind, text] for text in texts if (kind, text) in self._texts}
+        if missing := [text for text in texts if text not in known]:
+            encoded = self.encoders.cache.each((kind, key), missing, encode)
+            known |= {text: arrays[kind] for text, arrays in zip(missing, encoded, strict=True)}
+            if len(self._texts) < MOST_REMEMBERED:
+                self._texts |= {(kind, text): known[text] for text in missing}
+        return torch.stack([known[text] for text in texts]).float()

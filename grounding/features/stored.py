@@ -59,9 +59,14 @@ class StoredMedia:
 
 
 class StoredPhoto(StoredMedia):
+    is_panorama = False
+
     def __init__(self, path: Path) -> None:
         super().__init__(path)
         self.boxes = self._regions(self._array("boxes", 2), self._array("regions", 2))
+
+    def closer(self) -> None:
+        return None
 
 
 class StoredSource:
@@ -83,11 +88,13 @@ class StoredSource:
         return self.folder / f"{path.stem}.npz"
 
     def sentences(self, texts: Sequence[str]) -> list[Sentence]:
-        unknown = torch.zeros(self.word_dim)
-        return [
-            Sentence(words, torch.stack([self.vectors.get(word, unknown) for word in words]), torch.zeros(0))
-            for words in map(words_of, texts)
-        ]
+        return [Sentence(words_of(text), self.word_vectors(text), torch.zeros(0)) for text in texts]
+
+    def word_vectors(self, text: str) -> Tensor:
+        return torch.stack([self.vectors.get(word, torch.zeros(self.word_dim)) for word in words_of(text)])
+
+    def readings(self, texts: Sequence[str]) -> Sequence[None]:
+        return [None] * len(texts)
 
     def queries(self, texts: Sequence[str]) -> Tensor:
         return torch.zeros(len(texts), 0)

@@ -32,4 +32,5 @@ class ModelConfig:
     bank_size: int = 100  # B
     paper_windows: bool = False  # VGN: six widths over 256 steps
     finite_classes: bool = False  # frame-MIL: words are embedded without the BiLSTM
+    crop_wording: str = "a photo of a $description"  # IGN: what SigLIP compares a crop with; or $sentence
     scales: Scales = field(default_factory=Scales)

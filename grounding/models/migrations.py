@@ -57,7 +57,7 @@ def from_format_1(config: Config, weights: Weights) -> tuple[Config, Weights]:
         if names or part not in ("match", "wording_mix", "link_strength"):  # which stored features never used
             renamed[RENAMED_FROM_1.get(part, f"network.{part}") + dot + rest] = tensor
     encoders = names and {encoder: {"name": name, **PREPROCESSING_1[encoder]} for encoder, name in names.items()}
-    return {**config, "encoders": encoders, "scales": SCALES_1}, renamed
+    return {**config, "encoders": encoders, "crop_wording": "$sentence", "scales": SCALES_1}, renamed
 
 
 STEPS: dict[int, Callable[[Config, Weights], tuple[Config, Weights]]] = {1: from_format_1}
@@ -68,3 +68,12 @@ def migrated(version: int, config: Config, weights: Weights) -> tuple[Config, We
     for step in range(version, FORMAT_VERSION):
         config, weights = STEPS[step](config, weights)
     return config, weights
+
+
+def with_new_parts(weights: Weights, fresh: Weights) -> Weights:
+    """Fills in what a migrated file lacks from a model just built. Inputs added since then get zero weights."""
+
+    def widened(old: Tensor, like: Tensor) -> Tensor:
+        return F.pad(old, (0, like.shape[-1] - old.shape[-1])) if old.dim() else old
+
+    return fresh | {name: widened(old, fresh[name]) for name, old in weights.items()}

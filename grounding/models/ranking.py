@@ -10,9 +10,11 @@ from grounding.core.geometry import distinct_best
 from grounding.core.trees import batched
 from grounding.models.building import device_of
 from grounding.models.ccl.network import Encoded, Scores
+from grounding.models.priors.certainty import signs_of_certainty
 from grounding.models.priors.composed import Both, ProposalModel
 
 ANSWERS = 5
+MATCH_IOU, MATCH_SHARE = 0.35, 0.5
 
 
 @dataclass(frozen=True)
@@ -23,6 +25,7 @@ class Pair:
     sentence: Both
     extents: Tensor  # [T, 2] in seconds, or [T, 4] as fractions of the picture
     words: tuple[str, ...]
+    plural: bool = False
 
 
 @dataclass(frozen=True)
@@ -39,7 +42,16 @@ class Ranking:
 
     @property
     def confidence(self) -> float:
-        return float(self.model.presence(self.evidence))
+        return float(self.model.confidence(self.scores))
+
+    @property
+    def signs_of_certainty(self) -> Tensor:
+        return signs_of_certainty(self.extents, self.scores.logits[0].cpu(), self.confidence, self.pair.plural)
+
+    @property
+    def certainty(self) -> float:
+        """A box cannot be right more often than its thing is there."""
+        return min(self.confidence, float(self.model.certainty(self.signs_of_certainty.to(device_of(self.model)))))
 
     @property
     def order(self) -> Tensor:
@@ -48,8 +60,16 @@ class Ranking:
 
     def best(self) -> list[tuple[list[float], float]]:
         """The extents and scores of the best proposals that are not near copies of each other."""
+        return self._distinct(0.5, ANSWERS)
+
+    def matches(self) -> list[tuple[list[float], float]]:
+        """Every separate proposal that scores about as well as the best."""
+        separate = self._distinct(MATCH_IOU, len(self.extents))
+        return [(extent, score) for extent, score in separate if score >= MATCH_SHARE * separate[0][1]]
+
+    def _distinct(self, max_iou: float, count: int) -> list[tuple[list[float], float]]:
         logits = self.scores.logits[0].cpu()
-        chosen = distinct_best(self.extents, logits, 0.5, ANSWERS)
+        chosen = distinct_best(self.extents, logits, max_iou, count)
         return list(zip(self.extents[chosen].tolist(), logits[chosen].sigmoid().tolist(), strict=True))
 
 

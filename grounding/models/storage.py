@@ -17,7 +17,7 @@ from grounding.core.files import write_whole
 from grounding.core.tasks import MODEL_NAMES, Task
 from grounding.models.building import Model, build
 from grounding.models.config import ModelConfig
-from grounding.models.migrations import FORMAT_VERSION, migrated
+from grounding.models.migrations import FORMAT_VERSION, migrated, with_new_parts
 
 
 @dataclass(frozen=True)
@@ -63,7 +63,8 @@ def load(path: Path, task: Task) -> tuple[Model, Provenance]:
             raise GroundingError(f"{path} holds a model for the {config.task} task, not for {task}.")
         with torch.random.fork_rng(devices=[]):  # loading must not disturb the caller's seed
             model = build(config)
-        model.load_state_dict(tensors)
+        is_older = header["format_version"] < FORMAT_VERSION
+        model.load_state_dict(with_new_parts(tensors, model.state_dict()) if is_older else tensors)
         return model.eval(), Provenance(**header["training"])
     except (OSError, SafetensorError, KeyError, TypeError, ValueError, RuntimeError) as error:
         raise GroundingError(f"{path} is damaged or is not a grounding checkpoint. Copy or train it again.") from error

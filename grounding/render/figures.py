@@ -81,10 +81,11 @@ def _moments(strip: Axes, axes: Axes, result: MomentResult) -> None:
 def _regions(axes: Axes, result: RegionResult) -> None:
     axes.imshow(isolation.call(read_photo, result.media).pixels, extent=(0, result.size[0], result.size[1], 0))
     axes.axis("off")
-    for rank, region in reversed(list(enumerate(result.regions))):
+    chosen = result.matches or result.regions[:1]
+    for region in [*(other for other in result.regions if other not in chosen), *chosen]:
         x1, y1, x2, y2 = region.box
-        colour = palette.NO_MATCH if rank else palette.MATCH
-        axes.add_patch(Rectangle((x1, y1), x2 - x1, y2 - y1, fill=False, color=colour, linewidth=1 if rank else 3))
+        colour, width = (palette.MATCH, 3) if region in chosen else (palette.NO_MATCH, 1)
+        axes.add_patch(Rectangle((x1, y1), x2 - x1, y2 - y1, fill=False, color=colour, linewidth=width))
         axes.text(x1, y1, f"{region.score:.2f}", va="top", fontsize=8, backgroundcolor=colour)
 
 

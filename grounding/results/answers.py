@@ -7,6 +7,7 @@ from typing import Any
 
 from grounding.core.extents import Box
 from grounding.results.explanations import Explanation
+from grounding.text.reading import Reading
 
 PRESENT_FROM = 0.5
 
@@ -71,7 +72,10 @@ class MomentResult(Result):
 class RegionResult(Result):
     found: bool
     confidence: float
+    certainty: float
     regions: list[Region]
+    matches: list[Region]
+    reading: Reading | None  # None with stored features
     size: tuple[int, int]
     considered: list[list[float]] = field(repr=False, compare=False)  # every proposal's extent
     explanation: Explanation | None = field(default=None, repr=False)

@@ -2,7 +2,10 @@
 
 import re
 from functools import cache
+from pathlib import Path
 from typing import Any
+
+from inflection import singularize
 
 from grounding.text.words import WORD, plain
 
@@ -30,6 +33,33 @@ def _lexicon() -> Any:
 
     lexicon.get("the")  # it loads itself on first use
     return lexicon
+
+
+@cache
+def common_nouns() -> list[str]:
+    """Things that are often in photos."""
+    return Path(__file__).with_name("nouns.txt").read_text("utf-8").strip().split(", ")
+
+
+def words_tagged(tag: str) -> list[str]:
+    """The lexicon's plain words of one part of speech, such as "NN"."""
+    return sorted(word for word, found in _lexicon().items() if found == tag and re.fullmatch("[a-z]{3,10}", word))
+
+
+def singular(noun: str) -> str:
+    """The library's rules alone would give "microwafe" and "cooky"."""
+    if singularize(noun) == noun or noun in common_nouns():
+        return noun
+    forms = (singularize(noun), re.sub("(?<=[al])ves$", "f", noun), noun.removesuffix("s"))
+    guesses = [form for form in forms if form != noun]
+    if common := [guess for guess in guesses if guess in common_nouns()]:
+        return common[0]
+    is_singular = _lexicon().get(noun) == "NN"  # "cactus", "pasta"
+    return noun if is_singular else next((guess for guess in guesses if guess in _lexicon()), noun)
+
+
+def is_english_word(word: str) -> bool:
+    return word.isdigit() or word in _lexicon()
 
 
 def _tag(word: str) -> str:

@@ -2,11 +2,13 @@
 
 import re
 import unicodedata
+from functools import lru_cache
 
 from grounding.core import limits
 from grounding.core.errors import GroundingError
 
 WORD = re.compile(r"[^\W_]+(?:['-][^\W_]+)*")
+ENGLISH_ONLY = "The models read English only. Write the sentence in English."
 
 
 def plain(text: str) -> str:
@@ -15,6 +17,7 @@ def plain(text: str) -> str:
     return visible.lower().replace("\N{RIGHT SINGLE QUOTATION MARK}", "'")
 
 
+@lru_cache(4096)
 def words_of(sentence: str) -> tuple[str, ...]:
     if len(sentence) > limits.MAX_SENTENCE_CHARS:
         raise GroundingError(
@@ -27,5 +30,5 @@ def words_of(sentence: str) -> tuple[str, ...]:
         raise GroundingError("The sentence has no words. Describe what to look for.")
     letters = [c for word in words for c in word if c.isalpha()]
     if 2 * sum("LATIN" in unicodedata.name(c, "") for c in letters) < len(letters):
-        raise GroundingError("The models read English only. Write the sentence in English.")
+        raise GroundingError(ENGLISH_ONLY)
     return words

@@ -16,6 +16,7 @@ from grounding.features.sources import Source
 from grounding.models.ccl import banks
 from grounding.models.ccl.contrastive import Contrastive
 from grounding.models.ccl.critical import Selection
+from grounding.models.ccl.network import Encoded, Scores
 from grounding.models.ccl.pretraining import Pretraining
 from grounding.models.priors.composed import ProposalModel
 from grounding.models.ranking import Pair, encode_pairs, rank
@@ -29,6 +30,12 @@ class Target(NamedTuple):
 
     choice: Tensor  # a distribution over them
     quality: Tensor  # each one's own score, in 0..1
+
+
+class Example(NamedTuple):
+    row: Row
+    pair: Pair
+    target: Target | None = None  # if it is known before the model has seen the pair
 
 
 class CclObjective(Objective):
@@ -54,33 +61,36 @@ class CclObjective(Objective):
         """The row's media as it is, with this sentence."""
 
     @abstractmethod
-    def taught_pair(self, row: Row, random: Random) -> tuple[Pair, Target]:
-        """A variation on the row whose answer is known without a human label."""
+    def taught(self, row: Row, random: Random) -> list[Example]:
+        """Variations on the row whose answers are known without a human label."""
+
+    def targets(self, examples: Sequence[Example], encoded: Encoded, scores: Scores) -> Target:
+        return batched([example.target for example in examples if example.target], scores.logits.device)
 
     def evidence(self, row: Row, asked: Row) -> Tensor:
         return rank(self.model, self.pair(row, asked.sentence)).evidence[None]
 
     def losses(self, rows: Sequence[Row], phase: Phase, random: Random) -> dict[str, Tensor]:
         generator = torch.Generator().manual_seed(random.getrandbits(63))
-        pairs, targets = self._examples(rows, random)
+        examples = [example for row in rows for example in self._examples(row, random)]
+        random.shuffle(examples)  # each one's negative is its neighbour
         model, recipe = self.model, self.recipe
-        encoded = encode_pairs(model, pairs)
+        encoded = encode_pairs(model, [example.pair for example in examples])
         scores, terms = model(encoded), {}
-        if targets:
-            terms["targets"] = recipe.target_weight * target_loss(scores.logits, encoded.proposals.mask, targets)
+        if recipe.target_weight:
+            target = self.targets(examples, encoded, scores)
+            terms["targets"] = recipe.target_weight * target_loss(scores.logits, encoded.proposals.mask, target)
         if recipe.mil_weight and (phase == "mil" or recipe.ccl_keeps_mil):
-            mil = self.pretraining.losses(model, encoded, scores, unrelated(rows).to(scores.logits.device), generator)
+            apart = unrelated([example.row for example in examples]).to(scores.logits.device)
+            mil = self.pretraining.losses(model, encoded, scores, apart, generator)
             terms |= {name: recipe.mil_weight * term for name, term in mil.items()}
         if phase == "ccl":
             contrasted, self.swaps = self.contrastive.losses(model, model.banks, encoded, scores, generator)
             terms |= contrasted
         return {name: term.mean() for name, term in terms.items()}
 
-    def _examples(self, rows: Sequence[Row], random: Random) -> tuple[list[Pair], list[Target]]:
-        if not self.recipe.target_weight:
-            return [self.pair(row, row.sentence) for row in rows], []
-        taught = [self.taught_pair(row, random) for row in rows]
-        return [pair for pair, _ in taught], [target for _, target in taught]
+    def _examples(self, row: Row, random: Random) -> list[Example]:
+        return self.taught(row, random) if self.recipe.target_weight else [Example(row, self.pair(row, row.sentence))]
 
     def after_step(self) -> None:
         for bank in (self.model.banks.proposal, self.model.banks.query) if self.swaps else ():
@@ -103,8 +113,8 @@ class CclObjective(Objective):
             processes.take_from_first(vectors)
 
 
-def target_loss(logits: Tensor, mask: Tensor, targets: Sequence[Target]) -> Tensor:
+def target_loss(logits: Tensor, mask: Tensor, target: Target) -> Tensor:
     """Cross-entropy teaches the order; the binary term gives each score a meaning of its own. [B, T] to [B]."""
-    choice, quality = batched(targets, logits.device)
+    choice, quality = target
     each = F.binary_cross_entropy_with_logits(logits, quality, reduction="none")
     return -(choice * logits.log_softmax(-1)).sum(-1) + 4 * (each * mask).sum(-1) / mask.sum(-1)

@@ -30,7 +30,7 @@ def make_parser(program: str, description: str | None) -> argparse.ArgumentParse
         metavar="FILE",
         help="manifests, CSV, TSV or a public set's files",
     )
-    parser.add_argument("--val", type=Path, metavar="FILE", help="labelled rows to score afterwards; never trained on")
+    parser.add_argument("--val", type=Path, metavar="FILE", help="labelled rows to score, and to fit `certainty` on")
     parser.add_argument(
         "--out", type=Path, metavar="DIR", help="default: a folder under runs/ named after the arguments"
     )
@@ -105,7 +105,7 @@ def main(argv: list[str] | None = None) -> None:
                 [f"{file.resolve().parent.name}/{file.name}" for file in files], terms=arguments.terms
             )
             processes.say(f"Training the {task} model.")
-            processes.say(f"Saved {run.train(task, rows, stored or encoded, recipe, out, provenance)}")
+            processes.say(f"Saved {run.train(task, rows, stored or encoded, recipe, out, provenance, val_rows)}")
             if val_rows and processes.rank() == 0:
                 print(report.as_text(scoring.evaluate(task, val_rows, Grounder(out, stored=stored))))
         processes.say(f"See the curves:  tensorboard --logdir {shlex.quote(str(out / 'tensorboard'))}")

@@ -12,7 +12,7 @@ from grounding.features.steps import Steps
 from grounding.models.ranking import Pair
 from grounding.proposals import windows
 from grounding.proposals.moments import moment_pair
-from grounding.train.ccl import CclObjective, Target
+from grounding.train.ccl import CclObjective, Example, Target
 
 TRIMMED_STEPS = 40  # a longer clip is taken to show more than its sentence says
 OTHER_CLIPS = (2, 14)
@@ -33,7 +33,7 @@ class MomentObjective(CclObjective):
     def pair(self, row: Row, sentence: str) -> Pair:
         return moment_pair(self.steps(row), self.source.sentences([sentence])[0], self.model.config)
 
-    def taught_pair(self, row: Row, random: Random) -> tuple[Pair, Target]:
+    def taught(self, row: Row, random: Random) -> list[Example]:
         [sentence], own = self.source.sentences([row.sentence]), self.steps(row)
         if len(own) > TRIMMED_STEPS and self.model.config.encoders:
             candidates = windows.scaled_windows(len(own))
@@ -53,7 +53,7 @@ class MomentObjective(CclObjective):
         overlap = iou(pair.extents, steps.edges_s[[start, start + len(own)]][None])[:, 0].float()
         # In a long clip a broad target teaches the safe bet. In a short one, every second of the edge shows.
         choice = (overlap / (0.08 if short else 0.25)).softmax(0)
-        return pair, Target(choice, quality=overlap)
+        return [Example(row, pair, Target(choice, quality=overlap))]
 
 
 def _some_of(steps: Steps, most: int, random: Random) -> Steps:

@@ -47,7 +47,7 @@ def encode_rows(task: Task, rows: list[Row], source: Source, recipe: Recipe) -> 
     for batch in tqdm(
         list(batches((row.sentence for group in share for row in group), 64)), "Sentences", disable=quiet
     ):
-        source.sentences(batch)
+        (source.readings if task == "region" else source.sentences)(batch)
     outcomes = {
         group[0].media: _encode_file(task, group, source, recipe) for group in tqdm(share, "Media", disable=quiet)
     }

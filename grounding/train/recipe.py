@@ -58,7 +58,15 @@ def preset(name: Preset, task: Task) -> Recipe:
     if name == "default":
         return {
             "moment": Recipe(epochs=3, ccl_epochs=0.3, learning_rate=6e-3, hidden=48, found_prior=0.6),
-            "region": Recipe(set_size=12, epochs=10, ccl_epochs=2, found_prior=0.84),
+            "region": Recipe(
+                set_size=12,
+                batch_size=8,
+                epochs=4,
+                ccl_epochs=0.15,
+                learning_rate=8e-3,
+                mil_weight=0.1,
+                found_prior=0.5,
+            ),
             "objects": Recipe(batch_size=8, ccl_epochs=0, found_prior=0.525),
         }[task]
     # Neither paper gives its number of epochs, and the CCL paper's text gives no width or batch size.

@@ -8,7 +8,6 @@ from pathlib import Path
 from random import Random
 
 import torch
-from tqdm import tqdm
 
 from grounding.core.errors import GroundingError
 from grounding.core.files import writing_to
@@ -20,24 +19,32 @@ from grounding.features.sources import Source
 from grounding.models import storage
 from grounding.models.building import Model, build
 from grounding.models.config import ModelConfig
+from grounding.models.priors.composed import ProposalModel
 from grounding.models.priors.objects import ObjectModel
+from grounding.models.priors.regions import RegionPrior
 from grounding.models.storage import Provenance
-from grounding.text.phrases import subject
-from grounding.text.words import words_of
 from grounding.train import loop, processes
+from grounding.train.certainty import fit_certainty
 from grounding.train.moments import MomentObjective
 from grounding.train.objective import Objective
 from grounding.train.objects import ObjectsObjective
 from grounding.train.preparation import chosen_rows, data_digest, encode_rows
 from grounding.train.recipe import Recipe
-from grounding.train.regions import RegionObjective
+from grounding.train.regions import RegionObjective, set_palettes
 
 HELD_OUT_SHARE = 0.15
 MOST_HELD_OUT = 100  # files
-CALIBRATION_PAIRS = 300
 
 
-def train(task: Task, rows: Sequence[Row], source: Source, recipe: Recipe, out: Path, provenance: Provenance) -> Path:
+def train(
+    task: Task,
+    rows: Sequence[Row],
+    source: Source,
+    recipe: Recipe,
+    out: Path,
+    provenance: Provenance,
+    val_rows: Sequence[Row] = (),
+) -> Path:
     """Trains one model into `out`, and returns its checkpoint's path."""
     _check(task, recipe, source.settings)
     recipe = replace(recipe, ccl_epochs=0) if task == "objects" else recipe
@@ -56,7 +63,9 @@ def train(task: Task, rows: Sequence[Row], source: Source, recipe: Recipe, out: 
     loop.fit(objective, learnt_from, recipe, resume_file, out / "tensorboard" / f"{MODEL_NAMES[task]}-{run}")
 
     if processes.rank() == 0:
-        calibrate(objective, held_out, recipe)
+        objective.calibrate(held_out)
+        if task == "region" and isinstance(model, ProposalModel):
+            fit_certainty(model, val_rows, source)
         loop.check_finite(*model.state_dict().values())
         _check_destination(path, task, provenance)  # another run may have finished meanwhile
         files = len({row.media for row in rows})
@@ -66,32 +75,20 @@ def train(task: Task, rows: Sequence[Row], source: Source, recipe: Recipe, out: 
 
 
 def new_model(task: Task, recipe: Recipe, source: Source, rows: Sequence[Row], visual_dim: int) -> Model:
-    word_dim = source.sentences([rows[0].sentence])[0].word_vectors.shape[1]
+    word_dim = source.word_vectors(rows[0].sentence).shape[1]
     shared = {name: getattr(recipe, name) for name in ("hidden", "dropout", "top_n", "bank_size", "paper_windows")}
     config = ModelConfig(task, source.settings, visual_dim, word_dim, finite_classes=bool(recipe.classes), **shared)
     torch.manual_seed(recipe.seed % 2**64)
-    return build(config).to(Runtime.best().device)
+    model = build(config)
+    if isinstance(model.prior, RegionPrior):
+        set_palettes(model.prior, source)
+    return model.to(Runtime.best().device)
 
 
 def objective_for(model: Model, source: Source, rows: Sequence[Row], recipe: Recipe) -> Objective:
     if isinstance(model, ObjectModel):
         return ObjectsObjective(model, source, recipe)
     return (MomentObjective if model.config.task == "moment" else RegionObjective)(model, source, rows, recipe)
-
-
-def calibrate(objective: Objective, rows: Sequence[Row], recipe: Recipe) -> None:
-    """Fits presence on files that training has not seen: each with its own sentences, and with other files'."""
-    random = Random(recipe.seed)
-    heads = {row.sentence: words_of(subject(row.sentence))[-1] for row in rows}
-    matched, mismatched = [], []
-    for row in tqdm(random.sample(rows, min(len(rows), CALIBRATION_PAIRS)), "Calibrating"):
-        matched.append(objective.evidence(row, row))
-        # "a man" may fit any file, so a sentence is avoided if this file's own sentences name its subject.
-        named = {word for own in rows if own.media == row.media for word in words_of(own.sentence)}
-        others = [other for other in rows if other.media != row.media]
-        others = [other for other in others if heads[other.sentence] not in named] or others
-        mismatched.append(objective.evidence(row, random.choice(others)))
-    objective.model.presence.fit(torch.cat(matched), torch.cat(mismatched), recipe.found_prior)
 
 
 def _check(task: Task, recipe: Recipe, encoders: EncoderSettings | None) -> None:

@@ -22,7 +22,8 @@ EXAMPLES = (
     Example("moment", "four-scenes.mp4", "a white dog lies on the floor"),
     Example("moment", "four-scenes.mp4", "a yellow box is lifted above a pen"),
     Example("region", "two-dogs.jpg", "the dog on the left"),
-    Example("region", "two-dogs.jpg", "the dog on the right"),
+    Example("region", "two-dogs.jpg", "the dog not on the left"),
+    Example("region", "two-dogs.jpg", "both dogs"),
     Example("region", "dinner-table.jpg", "the bottle on the table"),
     Example("region", "coffee.jpg", "the spoon"),
 )

@@ -8,7 +8,7 @@ from grounding.core import turns
 from grounding.core.errors import GroundingError
 from grounding.core.files import CACHE, write_whole
 from grounding.core.progress import Progress
-from grounding.features.uploads import Clip
+from grounding.features.clips import Clip
 from grounding.media import isolation
 from grounding.media.photo import read_photo
 from grounding.render import figures, overlays
@@ -40,7 +40,8 @@ def write_photo(result: RegionResult) -> Path:
     path = new_file(result.media, "annotated.jpg")
     pixels = turns.PHOTOS.once(lambda: isolation.call(read_photo, result.media, PHOTO_SIDE), 1).pixels
     label = result.sentence if result.found else f"best guess: {result.sentence}"
-    overlays.draw_box(pixels, result.regions[0].box, result.size, " ".join(label.split()))
+    for region in result.matches or result.regions[:1]:
+        overlays.draw_box(pixels, region.box, result.size, " ".join(label.split()))
     previews.save_jpeg(pixels, path)
     return path
 

@@ -13,7 +13,8 @@ from grounding.core import turns
 from grounding.core.errors import GroundingError, SetupError
 from grounding.core.files import CACHE, content_digest, write_whole, written_whole
 from grounding.core.progress import Progress
-from grounding.features.uploads import Clip, Photo
+from grounding.features.clips import Clip
+from grounding.features.photos import Photo
 from grounding.media import isolation, playable
 
 STILL_SIDE = 640

@@ -9,10 +9,10 @@ from typing import Any
 import gradio as gr
 from pydantic import TypeAdapter, ValidationError
 
+from grounding.answers.arguments import as_sentence
 from grounding.core import limits
 from grounding.core.errors import GroundingError
 from grounding.core.progress import Progress
-from grounding.text.words import words_of
 from grounding.ui import previews
 from grounding.ui.examples import EXAMPLES, Example
 from grounding.ui.gradio_internals import event_content, file_input
@@ -147,7 +147,7 @@ class Tab:
 
         def opened(path: Path, question: Question, progress: Progress) -> Iterator[Parts]:
             if sentence is not None:
-                words_of(sentence)
+                as_sentence(sentence)
             yield from self.workbench.open(path, progress)
 
         question = Question(sentence or "")

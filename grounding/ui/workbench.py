@@ -14,7 +14,7 @@ from grounding.core.extents import Span, checked_segment, spread_times
 from grounding.core.progress import Progress
 from grounding.core.tasks import TITLES, Task
 from grounding.explain.options import Explain
-from grounding.features.uploads import Clip
+from grounding.features.clips import Clip
 from grounding.results.answers import MomentResult, ObjectsResult, RegionResult
 from grounding.ui import exports, previews
 

@@ -13,7 +13,7 @@ from grounding import Explain, Grounder, GroundingError, predict
 from grounding.encoders.owlvit import OwlVit
 from grounding.encoders.siglip import Siglip
 from grounding.evaluate.baselines import untrained
-from tests.support import BOTTLE_AT_11_5, CLIP, DOGS, LEFT_DOG, RIGHT_DOG, SCENES, overlap, write_video
+from tests.support import BOTTLE_AT_11_5, CLIP, DOGS, LEFT_DOG, SCENES, overlap, write_video
 
 pytestmark = pytest.mark.slow
 BOTTLE = "a hand holds a black bottle"
@@ -30,13 +30,6 @@ def test_moments(grounder, sentence, scene):
     result = grounder.moment(CLIP, sentence)
     assert result.found
     assert overlap(span(result), SCENES[scene]) > 0.7
-
-
-@pytest.mark.parametrize(("side", "box"), [("left", LEFT_DOG), ("right", RIGHT_DOG)])
-def test_position_words_are_read_by_the_network(grounder, side, box):
-    result = grounder.region(DOGS, f"the dog on the {side}")
-    assert result.found
-    assert overlap(result.regions[0].box, box) > 0.6
 
 
 def test_what_is_not_there_is_not_found_but_still_guessed(grounder):

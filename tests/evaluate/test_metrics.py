@@ -4,7 +4,7 @@ import pytest
 
 from grounding.data.rows import Labels, Row
 from grounding.evaluate import probes
-from grounding.evaluate.metrics import Outcome, Tally, outcomes
+from grounding.evaluate.metrics import Outcome, Tally, f1, outcomes
 from grounding.results.answers import GroundedObject, Moment, MomentResult, ObjectFrame, ObjectsResult
 
 
@@ -67,3 +67,8 @@ def test_mismatches_borrow_a_sentence_and_change_a_colour():
     assert (borrowed.media.name, borrowed.sentence, borrowed.labels.absent) == ("a", "a dog", True)
     assert recoloured.sentence.endswith(" car")
     assert "red" not in recoloured.sentence
+
+
+def test_f1_lets_each_box_be_claimed_once():
+    a, b, c = ((n, 0, n + 1, 1) for n in range(3))
+    assert [f1(answers, [a, b]) for answers in ([], [a, a], [b, a, c])] == pytest.approx([0, 0.5, 0.8])

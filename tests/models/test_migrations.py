@@ -17,6 +17,7 @@ from grounding.models import storage
 from grounding.models.priors.objects import Bag
 from grounding.models.ranking import rank
 from grounding.proposals import bags, moments, regions
+from grounding.text.reading import Reading
 from tests.support import ROOT
 
 FORMAT_1 = ROOT / "tests" / "models" / "format-1"
@@ -30,13 +31,18 @@ def moment(model, case, sentence):
 
 
 def region(model, case, sentence):
-    boxes, prior = Boxes(case.boxes_xyxy, case.vectors, case.shift, case.scale), ()
+    boxes = Boxes(case.boxes_xyxy, case.vectors, case.shift, case.scale)
+    pair = regions.pair_of_stored(boxes, sentence.words, sentence.word_vectors)
     if model.config.encoders:
-        prior = (
-            regions.box_features(boxes, case.crops, model.config.scales),
-            regions.box_queries(case.queries, sentence),
+        source = SimpleNamespace(
+            queries=lambda texts: case.queries[[int(text != SENTENCE) for text in texts]],
+            sentences=lambda texts: [{SENTENCE: sentence}[text] for text in texts],
+            word_vectors=lambda text: sentence.word_vectors,
         )
-    ranking = rank(model, regions.pair_of_boxes(boxes, sentence, *prior))
+        reading = Reading("dog", "dog", colours=("red",), horizontal="left", relation="near", landmark="cat")
+        question = regions.question_of(SENTENCE, reading, source, model.config)
+        pair = regions.pair_of_boxes(boxes, case.crops, question, model.config.scales)
+    ranking = rank(model, pair)
     return {"logits": ranking.scores.logits[0], "confidence": torch.tensor(ranking.confidence)}
 
 

@@ -13,12 +13,13 @@ from safetensors.torch import load_file
 from grounding.answers.grounder import Grounder
 from grounding.core.errors import GroundingError
 from grounding.core.tasks import MODEL_NAMES, TASKS
+from grounding.encoders.reader import TrainedReader
 from grounding.evaluate.__main__ import main as evaluate
 from grounding.features.steps import Steps
 from grounding.models import storage
 from grounding.train import ablate, command, loop, processes
 from grounding.train.moments import join
-from grounding.train.regions import place_weights
+from grounding.train.reader import fitting
 from tests.support import CLIP, DOGS, ROOT, write_stored_set
 
 SMALL = [
@@ -266,9 +267,13 @@ def test_joined_clips_keep_their_order():
     assert joined.change[1:].nonzero().flatten().tolist() == [1]
 
 
-@pytest.mark.parametrize(
-    ("sentence", "signs"),
-    [("top left cup", [-1, -1, 0, 0]), ("man in front of a bar", [0] * 4), ("girl in a red top", [0] * 4)],
-)
-def test_the_teachers_reading_of_places(sentence, signs):
-    assert place_weights(tuple(sentence.split())).sign().tolist() == signs
+@pytest.mark.slow
+def test_the_reader_learns_and_is_saved_small(tmp_path):
+    examples = next(fitting._batches([], Random(1)))
+    before, after = (fitting.fit([], steps, seed=0) for steps in (0, 8))
+    assert fitting.batch_loss(after, examples) < 0.9 * fitting.batch_loss(before, examples)
+    fitting.save(after, tmp_path / "reader")
+    assert (tmp_path / "reader").stat().st_size < 2_000_000
+    torch.testing.assert_close(
+        TrainedReader(tmp_path / "reader").loaded([["dog"]]), after([["dog"]]), atol=0.02, rtol=0
+    )

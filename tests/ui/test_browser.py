@@ -116,6 +116,14 @@ def test_a_photo_gives_its_box_and_a_click_selects_another(photo):
     assert overlap(photo.box(photo.view.locator(".stage .box.answer"), (1200, 900)), RIGHT_DOG) > 0.6
 
 
+def test_the_verdict_leads_with_how_sure_it_is_and_shows_a_tie(photo):
+    expect(photo.view.locator("h2")).to_have_text(re.compile(r"Found it: \d+% sure"))
+    expect(photo.view.locator(".parts .word")).to_have_text(["dog", "left"])
+    expect(photo.ask("a dog").view.locator("h2")).to_contain_text("One of these 2")
+    expect(photo.view.locator(".stage .box.answer")).to_have_count(2)
+    expect(photo.ask("both dogs").view.locator("h2")).to_contain_text("Found 2")
+
+
 def test_critical_sets(photo):
     panel = photo.panel("critical")
     expect(panel.locator(".box.critical")).to_have_count(12)

@@ -16,7 +16,7 @@ from gradio_client.exceptions import AppError
 from PIL import Image
 
 from grounding.core import turns
-from grounding.features.uploads import Clip
+from grounding.features.clips import Clip
 from grounding.ui import zero_gpu
 from grounding.ui.gate import is_served
 from grounding.ui.tab import MOST_WAITING

@@ -24,6 +24,7 @@ class Proposals(NamedTuple):
     edges: Tensor  # [B, T, T]: `edges[b, i, j]` is the type of the edge from j to i
     mask: Tensor  # [B, T]: false for padding
     layout: Tree = ()  # where the proposals lie, which no transformation changes
+    weights: Tree = ()  # w_ij, each [B, T, T]; they go where their edge goes
 
 
 class Encoded(NamedTuple):
@@ -45,6 +46,7 @@ class Intervention(NamedTuple):
     features: Tree = None  # H
     language: Tree = None  # A
     edges: Tensor | None = None
+    weights: Tree = None  # with `edges`
 
 
 class Scores(NamedTuple):
@@ -89,7 +91,9 @@ class GroundingNetwork(nn.Module, ABC):
         return Encoded(self.encode_media(media), self.encode_sentence(sentence))
 
     def forward(self, encoded: Encoded, change: Intervention = Intervention()) -> Scores:
-        proposals = encoded.proposals if change.edges is None else encoded.proposals._replace(edges=change.edges)
+        proposals = encoded.proposals
+        if change.edges is not None:
+            proposals = proposals._replace(edges=change.edges, weights=change.weights)
         h = proposals.features if change.features is None else change.features
         attended, attention = self.attend(h, encoded.sentence)
         a = attended if change.language is None else change.language

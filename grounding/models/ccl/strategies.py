@@ -6,7 +6,7 @@ import torch
 from torch import Tensor
 
 from grounding.core.tasks import Kind, Level
-from grounding.core.trees import Tree
+from grounding.core.trees import Tree, mapped
 from grounding.models.ccl.banks import Banks, Swap
 from grounding.models.ccl.critical import ProposalSets
 from grounding.models.ccl.network import Encoded, GroundingNetwork, Intervention
@@ -43,16 +43,18 @@ def transform(
         return Transformation(chosen, Intervention(language=language), swap)
     # An undirected edge changes both of its ends, so a robust change must keep away from the critical set.
     partners = proposals.mask & ~sets.critical if kind == "robust" and not directed else proposals.mask
-    edges = rewire(proposals.edges, chosen, partners, len(names), directed, generator)
-    return Transformation(chosen, Intervention(edges=edges))
+    edges, origins = rewire(proposals.edges, chosen, partners, len(names), directed, generator)
+    weights = mapped(lambda weight: weight.gather(-1, origins), proposals.weights)
+    return Transformation(chosen, Intervention(edges=edges, weights=weights))
 
 
 def rewire(
     edges: Tensor, chosen: Tensor, partners: Tensor, edge_types: int, directed: bool, generator: torch.Generator
-) -> Tensor:
+) -> tuple[Tensor, Tensor]:
     """Of the edges j -> i with i chosen and j a partner: 20% stay, 60% get another j, and 20% another type.
 
     With one type, 80% get another j. `edges` is [B, T, T]; `chosen` and `partners` are [B, T].
+    Returns the new edges, and for each the sender that it had before.
     """
     affected = (edges > 0) & chosen[:, :, None] & partners[:, None]
     if not directed:
@@ -76,8 +78,14 @@ def rewire(
     moved = (fate >= KEEP_EDGE) & ~retyped & (choices > 0)
     new_j, new_type = torch.where(moved, other_j, j), torch.where(retyped, other_type, types)
 
-    kept = edges.masked_fill(affected if directed else affected | affected.mT, 0)
-    cells = (sample * edges.shape[1] + i) * edges.shape[2] + new_j
-    # Two edges can land on one cell. Taking the larger type does not depend on the order of the writes.
-    added = torch.zeros_like(edges).flatten().scatter_reduce(0, cells, new_type, "amax").view_as(edges)
-    return torch.maximum(kept, added if directed else torch.maximum(added, added.mT))
+    kept, total = edges.masked_fill(affected if directed else affected | affected.mT, 0), edges.shape[2]
+    cells, senders = (sample * total + i) * total + new_j, torch.arange(total, device=edges.device)
+    # Two edges can land on one cell. Taking the larger type and sender does not depend on the order of the writes.
+    coded = (
+        torch.zeros_like(edges, dtype=torch.long)
+        .flatten()
+        .scatter_reduce(0, cells, new_type.long() * total + j, "amax")
+    )
+    added = coded.view_as(edges)
+    merged = torch.maximum(kept.long() * total + senders, added if directed else torch.maximum(added, added.mT))
+    return (merged // total).to(edges.dtype), merged % total

@@ -4,7 +4,7 @@ from torch import Tensor, nn
 
 
 class Calibration(nn.Module):
-    """The chance that the thing is there at all: a logistic regression on a few of the network's outputs."""
+    """A chance, such as that the thing is there at all: a logistic regression on a few of the network's outputs."""
 
     weights: Tensor
     bias: Tensor
@@ -17,6 +17,10 @@ class Calibration(nn.Module):
     def forward(self, evidence: Tensor) -> Tensor:
         """[..., E] to [...]."""
         return (evidence @ self.weights + self.bias).sigmoid()
+
+    @property
+    def is_fitted(self) -> bool:
+        return bool(self.weights.any())
 
     def fit(self, matched: Tensor, mismatched: Tensor, prior: float) -> None:
         """Fits on evidence [n, E] of each kind, as if a share `prior` of all questions were about something in view."""

@@ -12,6 +12,7 @@ from grounding.models.ccl.banks import Banks
 from grounding.models.ccl.network import GroundingNetwork, Proposals, Scores
 from grounding.models.config import ModelConfig
 from grounding.models.priors.calibration import Calibration
+from grounding.models.priors.certainty import unfitted_certainty
 
 
 class Both(NamedTuple):
@@ -24,12 +25,14 @@ class Both(NamedTuple):
 class PriorMedia(NamedTuple):
     features: Tree = ()  # the prior's part of h: [B, T, ...]
     layout: Tree = ()
+    weights: Tree = ()  # of the edges
 
 
 class Prior(nn.Module):
     """This one knows nothing, and leaves the paper's network as it is."""
 
     feature_width = language_width = 0  # of its parts of h and a
+    edge_names: tuple[str, ...] = ()  # types of its own, after the network's, which does not see them
 
     def interact(self, h: Tree, a: Both, fused: Tensor, layout: Tree) -> Both:
         """The network's l_t with what the prior adds to it, and the prior's own findings about each proposal."""
@@ -43,6 +46,10 @@ class Prior(nn.Module):
         """Signs that the thing is there at all: [B, E]."""
         return logits.amax(1, keepdim=True)
 
+    def confidence(self, presence: Tensor, findings: Tree, logits: Tensor) -> Tensor:
+        """The chance that all that the sentence names is there, from the calibrated evidence: [B]."""
+        return presence
+
     def untrained_presence(self) -> Calibration:
         return Calibration([1.0], 0.0)
 
@@ -51,15 +58,17 @@ class ProposalModel(GroundingNetwork):
     """VGN or IGN as the product uses it: with its prior, its memory banks and its calibration."""
 
     def __init__(self, config: ModelConfig, network: GroundingNetwork, prior: Prior) -> None:
-        super().__init__(network.edge_types, network.top_n)
+        super().__init__(network.edge_types._replace(names=network.edge_types.names + prior.edge_names), network.top_n)
         self.config, self.network, self.prior = config, network, prior
         self.banks = Banks(config.bank_size, config.hidden + prior.feature_width, config.hidden + prior.language_width)
-        self.presence = prior.untrained_presence()
+        self.presence, self.certainty = prior.untrained_presence(), unfitted_certainty()
 
     def encode_media(self, media: Both) -> Proposals:
         own = self.network.encode_media(media.network)
         return own._replace(
-            features=Both(own.features, media.prior.features), layout=Both(own.layout, media.prior.layout)
+            features=Both(own.features, media.prior.features),
+            layout=Both(own.layout, media.prior.layout),
+            weights=media.prior.weights,
         )
 
     def encode_sentence(self, sentence: Both) -> Both:
@@ -75,11 +84,17 @@ class ProposalModel(GroundingNetwork):
         )
 
     def relate(self, fused: Both, proposals: Proposals) -> Tensor:
-        correction = self.network.relate(fused.network, proposals._replace(layout=proposals.layout.network))
+        known = proposals.edges * (proposals.edges <= len(self.network.edge_types.names))
+        correction = self.network.relate(
+            fused.network, proposals._replace(edges=known, layout=proposals.layout.network)
+        )
         return self.prior.relate(fused.prior, proposals._replace(layout=proposals.layout.prior)) + correction
 
     def evidence(self, scores: Scores) -> Tensor:
         return self.prior.evidence(scores.fused.prior, scores.logits)
+
+    def confidence(self, scores: Scores) -> Tensor:
+        return self.prior.confidence(self.presence(self.evidence(scores)), scores.fused.prior, scores.logits)
 
 
 def dot(h: Tensor, a: Tensor) -> Tensor:

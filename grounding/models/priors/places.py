@@ -37,8 +37,11 @@ class PlacePrior(Prior):
         self.usual_place = nn.Linear(SHAPE_WIDTH, 1, bias=False)
         nn.init.zeros_(self.usual_place.weight)
 
-    def interact(self, h: Tree, a: Both, fused: Tensor, layout: BoxShape) -> Both:
-        return Both(fused + self.asked_place(a.network) * self.place(columns(layout)), ())
+    def placement(self, attended: Tensor, shape: BoxShape) -> Tensor:
+        return self.asked_place(attended) * self.place(columns(shape))
+
+    def interact(self, h: Tree, a: Both, fused: Tensor, layout: Tree) -> Both:
+        return Both(fused + self.placement(a.network, layout), ())
 
     def relate(self, findings: Tree, proposals: Proposals) -> Tensor:
         return self.usual_place(columns(proposals.layout))[..., 0]

@@ -1,16 +1,22 @@
-"""IGN's prior: OWL-ViT's score of each box, and SigLIP's opinion of its crop."""
+"""IGN's prior: what OWL-ViT and SigLIP make of each box, and what the sentence's cues make of the boxes together."""
 
 from typing import NamedTuple
 
 import torch
 from torch import Tensor, nn
 
+from grounding.core.cues import COLOURS, CUE_NAMES
 from grounding.core.trees import columns
+from grounding.models.ccl.ign import SPATIAL_EDGES
+from grounding.models.ccl.layers import MASKED
 from grounding.models.ccl.network import Proposals
-from grounding.models.config import ModelConfig, Scales
+from grounding.models.config import ModelConfig
 from grounding.models.priors.calibration import Calibration
 from grounding.models.priors.composed import Both, dot
-from grounding.models.priors.places import BoxShape, PlacePrior
+from grounding.models.priors.places import SHAPE_WIDTH, BoxShape, PlacePrior
+from grounding.models.priors.relations import Nodes, RelationReasoner, mlp
+
+FAR = len(SPATIAL_EDGES.names) + 1  # the type of the edges that the paper's graph lacks
 
 
 class BoxFeatures(NamedTuple):
@@ -18,44 +24,136 @@ class BoxFeatures(NamedTuple):
     crop: Tensor  # [B, T, Ds]: SigLIP's vector, or zeros for a box that was not cropped
 
 
+class PhotoLayout(NamedTuple):
+    shape: BoxShape
+    mean_crop: Tensor  # [B, 1, Ds]
+
+
 class BoxQueries(NamedTuple):
-    sentence: Tensor  # [B, D + 1]: OWL-ViT's query, and a 1
-    subject: Tensor  # the same for the thing alone
-    description: Tensor  # [B, Ds]: SigLIP's vector
+    """The sentence's parts. OWL-ViT's queries are [B, D + 1], and end in a 1."""
+
+    sentence: Tensor
+    subject: Tensor  # the bare noun
+    crop: Tensor  # [B, Ds]: SigLIP's vector of the description
+    thing: Tensor  # the noun, in two wordings
+    description: Tensor
+    landmark: Tensor  # zeros if there is none
+    cues: Tensor  # [B, len(CUE_NAMES)]: 1 or 0
+    colours: Tensor  # [B, len(COLOURS)]: 1 or 0
 
 
-class BoxFindings(NamedTuple):
-    """Each is [B, T, 1]."""
+class Start(NamedTuple):
+    """What the paper's network is told of each box: [B, T, 1] each."""
 
-    start: Tensor  # OWL-ViT's mean logit for the sentence and its subject
+    score: Tensor  # OWL-ViT's mean logit for the sentence and its subject
     subject: Tensor
     crop: Tensor
     cropped: Tensor  # 1 or 0
 
 
-def findings_of(h: BoxFeatures, a: BoxQueries, scales: Scales) -> BoxFindings:
-    sentence, subject = (dot(h.detector, q) + scales.no_match + scales.detector_offset for q in (a.sentence, a.subject))
-    crop = scales.crop_similarity * dot(h.crop, a.description)
-    return BoxFindings((sentence + subject) / 2, subject, crop, h.crop.detach().norm(dim=-1, keepdim=True))
+class Looks(NamedTuple):
+    """Each box against each part of the sentence: [B, T, 1] each, and 0 where there is nothing to compare."""
+
+    thing: Tensor
+    description: Tensor
+    sentence: Tensor
+    landmark: Tensor
+    more_like_landmark: Tensor  # than like the thing
+    crop_over_others: Tensor  # over the photo's other crops
+    crop_over_usual: Tensor  # over how well this crop matches any sentence
+    cropped: Tensor
+    box_colour: Tensor  # the asked colour's margin over the best other one
+    crop_colour: Tensor
+
+
+class BoxFindings(NamedTuple):
+    start: Start
+    looks: Looks
+    shape: BoxShape
+    nodes: Nodes
+
+
+def cue(cues: Tensor, name: str, *values: object) -> Tensor:
+    """Whether the cue has one of the values: [..., len(CUE_NAMES)] to [...]."""
+    return cues[..., [CUE_NAMES.index((name, value)) for value in values]].sum(-1)
 
 
 class RegionPrior(PlacePrior):
+    edge_names = ("far",)
+    box_palette: Tensor  # each basic colour as a query of OWL-ViT's, and of SigLIP's; zeros until training sets them
+    crop_palette: Tensor
+
     def __init__(self, config: ModelConfig) -> None:
         super().__init__(config.hidden)
         self.scales, box, crop = config.scales, config.visual_dim + 1, config.word_dim
-        self.feature_width, self.language_width = box + crop, 2 * box + crop
-        self.match = nn.Linear(len(BoxFindings._fields), config.hidden)
+        self.feature_width, self.language_width = box + crop, 5 * box + crop + len(CUE_NAMES) + len(COLOURS)
+        self.register_buffer("box_palette", torch.zeros(len(COLOURS), config.visual_dim))
+        self.register_buffer("crop_palette", torch.zeros(len(COLOURS), crop))
+        self.match = nn.Linear(len(Start._fields), config.hidden)
+        width = len(Looks._fields) + SHAPE_WIDTH
+        self.strengths = mlp(width + len(CUE_NAMES), config.hidden, 2)
+        self.reasoner = RelationReasoner(len(CUE_NAMES), width, config.hidden)
+        self.colour_check = Calibration([0.0, 0.0], 30.0)  # passes every colour until it is fitted
 
-    def interact(self, h: BoxFeatures, a: Both, fused: Tensor, layout: BoxShape) -> Both:
-        findings = findings_of(h, a.prior, self.scales)
-        return Both(super().interact(h, a, fused, layout).network + self.match(columns(findings)), findings)
+    def interact(self, h: BoxFeatures, a: Both, fused: Tensor, layout: PhotoLayout) -> Both:
+        start, looks = self._compared(h, a.prior, layout.mean_crop)
+        features = columns((columns(looks) / 2, layout.shape))
+        cues = a.prior.cues.expand(*features.shape[:2], -1)
+        thing, landmark = self.strengths(columns((features, cues))).chunk(2, dim=-1)
+        nodes = Nodes(thing + (2 * looks.thing + looks.description) / 3, landmark + looks.landmark, features, cues)
+        fused = fused + self.placement(a.network, layout.shape) + self.match(columns(start))
+        return Both(fused, BoxFindings(start, looks, layout.shape, nodes))
+
+    def _compared(self, h: BoxFeatures, a: BoxQueries, mean_crop: Tensor) -> tuple[Start, Looks]:
+        scales, asked = self.scales, (a.sentence, a.subject, a.thing, a.description, a.landmark)
+        sentence, subject, thing, description, landmark = (
+            dot(h.detector, query) + scales.no_match + scales.detector_offset for query in asked
+        )
+        crop, cropped = scales.crop_similarity * dot(h.crop, a.crop), h.crop.norm(dim=-1, keepdim=True)
+        crop_colours = scales.crop_similarity * h.crop @ self.crop_palette.T
+        looks = Looks(
+            thing=thing,
+            description=description,
+            sentence=sentence,
+            landmark=landmark,
+            more_like_landmark=(landmark - thing).clamp(0, 2) * (1 - cue(a.cues, "landmark", "alike")[..., None]),
+            crop_over_others=crop - cropped * scales.crop_similarity * (mean_crop * a.crop).sum(-1, keepdim=True),
+            crop_over_usual=crop - crop_colours.mean(-1, keepdim=True),
+            cropped=cropped,
+            box_colour=colour_margin(h.detector[..., :-1] @ self.box_palette.T, a.colours),
+            crop_colour=colour_margin(crop_colours, a.colours),
+        )
+        return Start((sentence + subject) / 2, subject, crop, cropped), looks
 
     def relate(self, findings: BoxFindings, proposals: Proposals) -> Tensor:
-        return findings.start[..., 0] + super().relate(findings, proposals)
+        reasoned = self.reasoner(findings.nodes, proposals.weights, proposals.edges > 0)
+        return (findings.start.score + self.usual_place(columns(findings.shape)))[..., 0] + reasoned
 
     def evidence(self, findings: BoxFindings, logits: Tensor) -> Tensor:
-        """The best score, and SigLIP's second opinion."""
-        return torch.stack([logits, findings.crop[..., 0]], dim=-1).amax(1)
+        """The best score; the best crop; and the best box by both encoders, where a large one counts more."""
+        looks = findings.looks
+        together = (looks.thing + looks.description) / 2 + looks.crop_over_usual + 0.6 * findings.shape.log_area
+        return columns((logits[..., None], findings.start.crop, together.masked_fill(looks.cropped == 0, MASKED))).amax(
+            1
+        )
+
+    def colour_evidence(self, findings: BoxFindings, logits: Tensor) -> Tensor:
+        """The colour's margins in the likely answers: [B, 2]."""
+        likely = logits[..., None].masked_fill(findings.looks.cropped == 0, MASKED).softmax(1)
+        return (likely * columns((findings.looks.box_colour, findings.looks.crop_colour))).sum(1)
+
+    def confidence(self, presence: Tensor, findings: BoxFindings, logits: Tensor) -> Tensor:
+        """The thing is there, and has the colour. "The one on the left" names no thing that could be missing."""
+        cues = findings.nodes.cues[:, 0]
+        coloured = cue(cues, "names", "colour") * (1 - cue(cues, "negation", "attribute"))
+        right_colour = self.colour_check(self.colour_evidence(findings, logits))
+        return torch.lerp(presence, torch.ones_like(presence), cue(cues, "names", "nothing")) * right_colour**coloured
 
     def untrained_presence(self) -> Calibration:
-        return Calibration([1.0, 0.0], 0.0)
+        return Calibration([1.0, 0.0, 0.0], 0.0)
+
+
+def colour_margin(scores: Tensor, asked: Tensor) -> Tensor:
+    """A colour's own score says little, but its lead over the others says a lot: [B, T, colours] to [B, T, 1]."""
+    wanted, others = ((scores - 20 * weight).amax(-1, keepdim=True) for weight in (1 - asked, asked))
+    return (wanted - others).clamp(-6, 6) * asked.amax(-1, keepdim=True)

@@ -14,6 +14,23 @@ function labelledBox(box, size, label, kind = "answer") {
   return make(`div.box.${kind}`, { style: boxStyle(box, size) }, label && make("span.tag", {}, label));
 }
 
+// How the sentence was taken, in the order that one would say it.
+function readingLine({ thing, attribute, order, relation, landmark, landmark_side, negation, plural }) {
+  const denied = (part, text) => text && (negation === part ? `not ${text}` : text);
+  const related = relation && [relation, landmark_side, landmark].filter(Boolean).join(" ");
+  const parts = [plural ? `every ${thing}` : thing, denied("attribute", attribute), denied("place", order), denied("relation", related)];
+  return make("p.parts", {}, "Read as: ", parts.filter(Boolean).map((part) => make("span.word", {}, part)));
+}
+
+const chance = (share) => `${Math.min(99, Math.round(100 * share))}%`;
+
+function photoVerdict({ matches, reading, certainty, confidence }) {
+  const there = `Chance that the thing is there: ${chance(confidence)}.`;
+  if (matches.length === 1) return [`${certainty < 0.5 ? "Perhaps this one" : "Found it"}: ${chance(certainty)} sure`, there];
+  if (reading?.plural) return [`Found ${matches.length}: ${chance(certainty)} sure of the first`, there];
+  return [`One of these ${matches.length}: ${chance(certainty)} for the first`, `They fit about equally well. ${there}`];
+}
+
 function createStage(media, root, askForCopy) {
   const overlay = make("div.overlay");
   const verdict = make("div.verdict", { "aria-live": "polite" });
@@ -69,13 +86,15 @@ function createStage(media, root, askForCopy) {
     const [best] = ranked;
     const kind = (n) => (n === 0 && answer.found ? "answer" : "guess");
     const label = (n) => (n ? `Runner-up ${n}` : answer.found ? answer.sentence : "Best guess");
+    const several = answer.matches?.length > 1;
+    const showBest = () => (several ? fill(overlay, answer.matches.map(({ box }, n) => labelledBox(box, media.size, String(n + 1)))) : show(best, label(0), kind(0)));
     const choices = ranked.map((proposal, n) => {
-      const name = video ? describe(proposal, media) : n ? label(n) : "Best box";
+      const name = video ? describe(proposal, media) : n ? label(n) : several ? "All that fit" : "Best box";
       const parts = [make("span", {}, name), meter(proposal.score, "match"), make("span", {}, two(proposal.score))];
-      return make("li", {}, button(parts, () => show(proposal, label(n), kind(n))));
+      return make("li", {}, button(parts, () => (n ? show(proposal, label(n), kind(n)) : showBest())));
     });
-    const headline = answer.found ? (video ? describe(best, media) : "Found it") : "Nothing here matches well";
-    const sure = `Confidence that it is here: ${Math.min(99, Math.round(100 * answer.confidence))}%.`;
+    const there = `Confidence that it is here: ${chance(answer.confidence)}.`;
+    const [headline, sure] = !answer.found ? ["Nothing here matches well", there] : video ? [describe(best, media), there] : photoVerdict(answer);
     const guess = answer.found ? "" : ` Its best guess, ${video ? describe(best, media) : "the dashed box"}, is only a guess.`;
     const list = video ? "Best moments, by score. Press to play." : "Best boxes, by score. Press to see.";
     verdict.dataset.found = answer.found;
@@ -84,10 +103,11 @@ function createStage(media, root, askForCopy) {
       make("p.asked", {}, answer.sentence),
       make("h2", {}, headline),
       make("p", {}, sure + guess),
+      answer.reading && readingLine(answer.reading),
       make("p.how", {}, answer.found ? list : "These scores only rank the guesses."),
       make("ol.choices", {}, choices),
     );
-    video ? seek(Math.min(best.start + 0.5, (best.start + best.end) / 2)) : show(best, label(0), kind(0));
+    video ? seek(Math.min(best.start + 0.5, (best.start + best.end) / 2)) : showBest();
   }
 
   function showObjects(latest) {

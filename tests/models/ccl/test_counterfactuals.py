@@ -20,12 +20,10 @@ def seeded():
 @either_network
 def test_contribution_is_a_directional_derivative(tiny, method):
     model, pair = tiny()
-    if model.config.task == "region":
-        model.prior.match.weight.data[:, -1] = 0  # whether a box has a crop passes no gradient
     encoded = mapped(lambda part: part.double() if part.is_floating_point() else part, rank(model, pair).encoded)
     before, step = model.double()(encoded), 1e-7
     found = contributions(model, encoded, method)[0]
-    for number in before.logits[0].topk(4).indices:
+    for number in before.logits[0, :6].topk(4).indices:
         nudge = step * (torch.arange(len(found)) == number).double()[:, None]
         nudged = mapped(lambda h, by=nudge: h + by * (1 if method == "gradient_sum" else h), encoded.proposals.features)
         after = model(encoded, Intervention(nudged))
@@ -79,13 +77,14 @@ def test_only_the_chosen_proposals_are_damaged(tiny, level, kind):
 def test_edge_rules(types, directed, shares):
     edges, chosen = torch.zeros(4000, 5, 5, dtype=torch.uint8), (torch.arange(5) == 2).expand(4000, 5)
     edges[:, 2, 1] = edges[:, 1, 2] = edges[:, 3, 4] = edges[:, 4, 3] = 1
-    after = rewire(edges, chosen, torch.ones_like(chosen), types, directed, seeded())
+    after, origins = rewire(edges, chosen, torch.ones_like(chosen), types, directed, seeded())
     kept, moved, retyped = (after[:, 2, 1] == 1), (after[:, 2, 1] == 0), (after[:, 2, 1] > 1)
     assert [x.float().mean().item() for x in (kept, moved, retyped)] == pytest.approx(shares, abs=0.025)
     assert (after[:, 2] > 0).sum(1).unique().tolist() == [1]
     assert after[:, 2].float().mean(0)[[0, 2, 3, 4]].tolist() == pytest.approx(
         [shares[1] / 3, 0, *[shares[1] / 3] * 2], abs=0.025
     )
+    assert origins[:, 2][after[:, 2] > 0].unique().tolist() == [1]  # so its weights can follow it
     assert after[:, 3, 4].all()
     assert after[:, 1, 2].all() if directed else torch.equal(after, after.mT)
 

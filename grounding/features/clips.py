@@ -1,25 +1,21 @@
-"""A clip or a photo as a value that encodes itself on demand, once. Make one and ask it many questions."""
+"""A clip as a value that encodes itself on demand, once. Make one and ask it many questions."""
 
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 
 import numpy as np
 import torch
-from PIL import Image
-from torch import Tensor
 
 from grounding.core import turns
 from grounding.core.files import content_digest
 from grounding.core.progress import Progress, silent
+from grounding.encoders.owlvit import DETECTION_WORK
 from grounding.encoders.runtime import Arrays
 from grounding.features.boxes import Boxes
 from grounding.features.encoders import Encoders
 from grounding.features.steps import Sampling, Steps, encode_steps, step_edges_s
 from grounding.media import isolation, video
 from grounding.media.checks import check_file
-from grounding.media.photo import Picture, read_photo
-
-DETECTION_WORK = 0.4
 
 
 class Clip:
@@ -69,44 +65,3 @@ class Clip:
 
         key = ("frame boxes", owlvit.picture_key, self.digest)
         return map(Boxes.from_arrays, self.encoders.cache.each(key, [round(float(t), 3) for t in times_s], detect))
-
-
-class Photo:
-    def __init__(self, path: Path, encoders: Encoders) -> None:
-        check_file(path)
-        self.path, self.encoders, self.digest = path, encoders, content_digest(path)
-        self._picture: Picture | None = None
-        arrays = encoders.cache.one(("photo boxes", encoders.owlvit.picture_key, self.digest), self._detect)
-        self.boxes = Boxes.from_arrays(arrays)
-        self.size = (int(arrays["size"][0]), int(arrays["size"][1]))
-
-    @property
-    def picture(self) -> Picture:
-        # Not a cached_property: before Python 3.12 those share one lock, and every photo would wait for the slowest.
-        if self._picture is None:
-            side = self.encoders.owlvit.settings.photo_side
-            self._picture = turns.PHOTOS.once(lambda: isolation.call(read_photo, self.path, side))
-        return self._picture
-
-    def _detect(self) -> Arrays:
-        owlvit = self.encoders.owlvit
-        [arrays] = turns.PHOTOS.in_turn(
-            owlvit.detect_each([self._squashed([0, 0, 1, 1], owlvit.settings.side)]), DETECTION_WORK
-        )
-        return {**arrays, "size": torch.tensor(self.picture.size)}
-
-    def crops(self, box_numbers: Sequence[int]) -> Tensor:
-        """SigLIP's vector for what is inside each box: [len(box_numbers), D]."""
-        siglip = self.encoders.siglip
-
-        def encode(missing: list[int]) -> list[Arrays]:
-            pictures = [self._squashed(self.boxes.boxes_xyxy[n].tolist(), siglip.settings.crop_side) for n in missing]
-            return [{"crop": crop} for crop in turns.PHOTOS.in_turn(siglip.embed_each(pictures), 0)]
-
-        key = ("crops", siglip.picture_key, self.encoders.owlvit.picture_key, self.digest)
-        return torch.stack([a["crop"] for a in self.encoders.cache.each(key, box_numbers, encode)]).float()
-
-    def _squashed(self, box_xyxy: Sequence[float], side: int) -> np.ndarray:
-        image = Image.fromarray(self.picture.pixels)
-        x1, y1, x2, y2 = (edge * extent for edge, extent in zip(box_xyxy, image.size * 2, strict=True))
-        return np.array(image.resize((side, side), Image.Resampling.BICUBIC, box=(x1, y1, x2, y2)))

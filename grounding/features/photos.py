@@ -1,0 +1,102 @@
+"""A photo as a value that encodes itself on demand, once. Make one and ask it many questions."""
+
+import math
+from collections.abc import Sequence
+from itertools import product
+from pathlib import Path
+
+import numpy as np
+import torch
+from PIL import Image
+from torch import Tensor
+
+from grounding.core import turns
+from grounding.core.extents import Box
+from grounding.core.files import content_digest
+from grounding.encoders.owlvit import DETECTION_WORK
+from grounding.encoders.runtime import Arrays
+from grounding.features.boxes import Boxes
+from grounding.features.encoders import Encoders
+from grounding.media import isolation
+from grounding.media.checks import check_file
+from grounding.media.photo import Picture, read_photo
+
+WHOLE: Box = (0, 0, 1, 1)
+PANORAMA_ASPECT = 2.5  # squashed to a square, its things are too thin to know
+FINE_FROM = 1100  # pixels on the longer side; a smaller photo has no detail that one pass misses
+TILES_ACROSS, MOST_TILES, TILE_OVERLAP = 3, 12, 0.25
+CUT_WITHIN = 0.01  # of a tile's edge
+
+
+class Photo:
+    """`tiles` are parts that the detector looks at besides the whole, as fractions of the picture."""
+
+    def __init__(self, path: Path, encoders: Encoders, tiles: tuple[Box, ...] = ()) -> None:
+        check_file(path)
+        self.path, self.encoders, self.digest, self.tiles = path, encoders, content_digest(path), tiles
+        self._picture: Picture | None = None
+        self._key = (encoders.owlvit.picture_key, self.digest)
+        whole = encoders.cache.one(("photo boxes", *self._key), lambda: self._detect([WHOLE])[0])
+        self.size = (int(whole["size"][0]), int(whole["size"][1]))
+        found = zip(tiles, encoders.cache.each(("tile boxes", *self._key), tiles, self._detect), strict=True)
+        parts = [Boxes.from_arrays(whole), *(_placed(Boxes.from_arrays(arrays), tile) for tile, arrays in found)]
+        self.boxes = Boxes(*map(torch.cat, zip(*parts, strict=True)))
+
+    @property
+    def is_panorama(self) -> bool:
+        return max(self.size) > PANORAMA_ASPECT * min(self.size)
+
+    def closer(self) -> "Photo | None":
+        """The same photo seen in tiles as well, if that could show more."""
+        if self.tiles or not (self.is_panorama or max(self.size) >= FINE_FROM):
+            return None
+        if self.is_panorama:
+            counts = [min(MOST_TILES, math.ceil(side / min(self.size))) for side in self.size]
+        else:
+            counts = [TILES_ACROSS, TILES_ACROSS]
+        tiles = tuple((x1, y1, x2, y2) for (x1, x2), (y1, y2) in product(*map(_overlapping_parts, counts)))
+        return Photo(self.path, self.encoders, tiles)
+
+    @property
+    def picture(self) -> Picture:
+        # Not a cached_property: before Python 3.12 those share one lock, and every photo would wait for the slowest.
+        if self._picture is None:
+            side = self.encoders.owlvit.settings.photo_side * (3 if self.tiles else 1)
+            self._picture = turns.PHOTOS.once(lambda: isolation.call(read_photo, self.path, side))
+        return self._picture
+
+    def crops(self, box_numbers: Sequence[int]) -> Tensor:
+        """SigLIP's vector for what is inside each box: [len(box_numbers), D]."""
+        siglip = self.encoders.siglip
+
+        def encode(missing: list[int]) -> list[Arrays]:
+            pictures = self._squashed(self.boxes.boxes_xyxy[missing].tolist(), siglip.settings.crop_side)
+            return [{"crop": crop} for crop in turns.PHOTOS.in_turn(siglip.embed_each(pictures), 0)]
+
+        key = ("crops", siglip.picture_key, *self._key, *self.tiles)
+        return torch.stack([arrays["crop"] for arrays in self.encoders.cache.each(key, box_numbers, encode)]).float()
+
+    def _detect(self, parts: list[Box]) -> list[Arrays]:
+        owlvit = self.encoders.owlvit
+        found = owlvit.detect_each(self._squashed(parts, owlvit.settings.side))
+        in_turn = turns.PHOTOS.in_turn(found, len(parts) * DETECTION_WORK, DETECTION_WORK)
+        return [{**arrays, "size": torch.tensor(self.picture.size)} for arrays in in_turn]
+
+    def _squashed(self, boxes_xyxy: Sequence[Sequence[float]], side: int) -> list[np.ndarray]:
+        image = Image.fromarray(self.picture.pixels)
+        in_pixels = (np.clip(boxes_xyxy, 0, 1) * (image.size * 2)).tolist()
+        return [np.array(image.resize((side, side), Image.Resampling.BICUBIC, box=tuple(box))) for box in in_pixels]
+
+
+def _overlapping_parts(count: int) -> list[tuple[float, float]]:
+    length = 1 / (count - TILE_OVERLAP * (count - 1))
+    starts = (n * length * (1 - TILE_OVERLAP) for n in range(count))
+    return [(round(start, 4), round(start + length, 4)) for start in starts]
+
+
+def _placed(boxes: Boxes, tile: Box) -> Boxes:
+    """In the whole picture. A box that the tile's edge cuts is dropped: a neighbour has all of that thing."""
+    edges, sides = torch.tensor(tile), torch.tensor(WHOLE)
+    cut = (((boxes.boxes_xyxy - sides).abs() < CUT_WITHIN) & (edges != sides)).any(-1)
+    placed = edges[:2].repeat(2) + boxes.boxes_xyxy * (edges[2:] - edges[:2]).repeat(2)
+    return boxes._replace(boxes_xyxy=placed).only(~cut)

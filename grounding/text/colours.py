@@ -1,0 +1,24 @@
+from collections.abc import Iterable
+
+from grounding.core.cues import COLOURS
+
+SHADES = {
+    "red": "crimson scarlet maroon burgundy reddish",
+    "orange": "ginger",
+    "yellow": "gold golden yellowish",
+    "green": "lime olive greenish",
+    "blue": "navy turquoise teal cyan bluish",
+    "purple": "violet lavender lilac",
+    "pink": "magenta pinkish",
+    "brown": "tan beige khaki brownish",
+    "white": "cream ivory",
+    "grey": "gray silver greyish grayish",
+}
+BASIC = {shade: colour for colour in COLOURS for shade in (colour, *SHADES.get(colour, "").split())}
+
+
+def colours_in(words: Iterable[str]) -> tuple[str, ...]:
+    """The basic colours that the words name, as in "navy" or "black-and-white"."""
+    parts = (word.split("-") for word in words)
+    named = (part for each in parts if each[-1] in (*BASIC, "colored", "coloured") for part in each)
+    return tuple(dict.fromkeys(BASIC[part] for part in named if part in BASIC))

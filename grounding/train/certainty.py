@@ -1,0 +1,33 @@
+"""The one place where training reads labels: those of `--val`, for the few constants of `certainty`."""
+
+from collections.abc import Sequence
+
+import torch
+from tqdm import tqdm
+
+from grounding.answers.regions import ranked_regions
+from grounding.core.errors import GroundingError, SetupError
+from grounding.data.rows import Row
+from grounding.evaluate.metrics import BOX_THRESHOLD, overlaps
+from grounding.features.sources import Source
+from grounding.models.priors.composed import ProposalModel
+
+FEWEST_OF_EACH = 20  # right and wrong answers
+
+
+def fit_certainty(model: ProposalModel, rows: Sequence[Row], source: Source) -> None:
+    """With too few labels it stays unfitted, and the bundled constants are used."""
+    right: list[torch.Tensor] = []
+    wrong: list[torch.Tensor] = []
+    for row in tqdm([row for row in rows if row.labels and (row.labels.box or row.labels.absent)], "Certainty"):
+        try:
+            ranking = ranked_regions(model, source.photo(row.media), row.sentence, source)
+        except SetupError:
+            raise
+        except GroundingError:  # scoring reports it
+            continue
+        box = row.labels and row.labels.box
+        is_right = box and overlaps([ranking.best()[0][0]], box)[0] > BOX_THRESHOLD
+        (right if is_right else wrong).append(ranking.signs_of_certainty)
+    if min(len(right), len(wrong)) >= FEWEST_OF_EACH:
+        model.certainty.fit(torch.stack(right), torch.stack(wrong), len(right) / (len(right) + len(wrong)))

@@ -1,0 +1,27 @@
+"""Trains the reader, which finds the parts of a sentence."""
+
+import argparse
+from pathlib import Path
+
+from grounding.commands.running import run_command
+from grounding.data.reading import all_good, read_rows
+
+
+def main(argv: list[str] | None = None) -> None:
+    parser = argparse.ArgumentParser(prog="python -m grounding.train.reader", description=__doc__)
+    parser.add_argument("--train", nargs="+", type=Path, default=[], metavar="FILE", help="real sentences to mix in")
+    parser.add_argument("--out", type=Path, required=True, metavar="FILE", help="a new safetensors file")
+    parser.add_argument("--steps", type=int, default=4000)
+    parser.add_argument("--seed", type=int, default=0)
+    arguments = parser.parse_args(argv)
+    if arguments.out.exists():
+        parser.error(f"{arguments.out} exists. Give another --out, or delete it.")
+    rows = all_good(row for file in arguments.train for row in read_rows(file, labelled=False))
+
+    from grounding.train.reader.fitting import fit, save
+
+    save(fit(rows, arguments.steps, arguments.seed), arguments.out)
+
+
+if __name__ == "__main__":
+    run_command(main)

@@ -1,0 +1,98 @@
+"""What the reader learns from. A label may leave several answers open, as a rule's label of a real sentence does."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+from pathlib import Path
+from random import Random
+from typing import NamedTuple
+
+import torch
+from inflection import pluralize
+from torch import Tensor
+
+from grounding.core.cues import CUES
+from grounding.data.rows import Row
+from grounding.text import phrases
+from grounding.text.reading import Role, tokens_of
+from grounding.train.reader.grammar import Generated, Grammar
+
+RULES = Path(__file__).with_name("photos.grammar")
+MISTYPED = 0.03  # of the longer words
+# A real sentence without any of a cue's signs lacks that cue. With one, the rule does not say.
+SIGNS = {
+    "horizontal": r"left|right|mid|cent|between|first|second|third|fourth|last|\d",
+    "vertical": r"top|bottom|upper|low|high|above|below|under",
+    "depth": r"front|back|clos|near|far|furth|ground|behind|distan|rear|ahead",
+    "size": r"big|larg|huge|giant|tall|small|littl|tin|short|est\b",
+    "number": r"two|three|four|five|six|second|third|fifth|\d",
+    "landmark_side": r"left|right",
+    "negation": r"\bno|n't|without|except|other",
+}
+
+
+class Example(NamedTuple):
+    tokens: list[str]
+    roles: Tensor  # [tokens, roles] bool: those that would be right
+    cues: Tensor  # bool, laid out as `ReaderLogits.cues`
+
+
+def grammar_with(real: Sequence[Row]) -> Grammar:
+    """Rare words and pieces of real sentences fill the rules' slots, so that a role is learnt from a word's place."""
+    common = phrases.common_nouns()
+    reserved = set(re.findall("[a-z]+", RULES.read_text("utf-8")))
+    rare = {tag: [w for w in phrases.words_tagged(tag) if w not in reserved] for tag in ("NN", "JJ", "VBG")}
+    split = [(tokens, at) for row in real if (at := _head_of(tokens := tokens_of(row.sentence), row)) is not None]
+    heads = [head for head, _ in Counter(tokens[at] for tokens, at in split).items() if pluralize(head) != head]
+    tails = [" ".join(tokens[at + 1 :]) for tokens, at in split]
+    tails = [tail for tail in tails if tail and not re.search("|".join([*SIGNS.values(), "next|beside|by"]), tail)]
+    word_lists = {
+        "common_noun": common,
+        "common_nouns": [pluralize(noun) for noun in common],
+        "real_noun": heads or common,
+        "real_tail": tails or ["standing"],
+        "rare_noun": rare["NN"],
+        "rare_nouns": [pluralize(noun) for noun in rare["NN"]],
+        "rare_adjective": rare["JJ"],
+        "rare_verbing": rare["VBG"],
+    }
+    return Grammar(RULES, word_lists)
+
+
+def from_generated(drawn: Generated, random: Random) -> Example:
+    """As people type: some letters wrong, and often no commas."""
+    commas = random.random() < 0.7
+    kept = [(t, role) for t, role in zip(drawn.tokens, drawn.roles, strict=True) if commas or t != ","]
+    roles = torch.tensor([[role == each for each in Role] for _, role in kept])
+    cues = [str(value) == drawn.cues.get(name, "None") for name, values in CUES.items() for value in (None, *values)]
+    return Example([_mistyped(token, random) for token, _ in kept], roles, torch.tensor(cues))
+
+
+def from_real(row: Row) -> Example | None:
+    """A caption or a referring expression nearly always begins with its thing."""
+    tokens = tokens_of(row.sentence)
+    if (head := _head_of(tokens, row)) is None:
+        return None
+    roles, thing = torch.ones(len(tokens), len(Role), dtype=torch.bool), list(Role).index(Role.THING)
+    roles[: max(0, head - 1), thing] = roles[head + 1 :, thing] = False  # the word before may be half of its name
+    roles[head] = torch.arange(len(Role)) == thing
+    roles[:head, list(Role).index(Role.LANDMARK)] = False
+    lacking = {name for name, signs in SIGNS.items() if not re.search(signs, " ".join(tokens))}
+    cues = [value is None or name not in lacking for name, values in CUES.items() for value in (None, *values)]
+    return Example(tokens, roles, torch.tensor(cues))
+
+
+def _head_of(tokens: list[str], row: Row) -> int | None:
+    named = tokens_of(next(iter(row.phrases or phrases.noun_phrases(row.sentence)), ""))
+    if not named or named[-1] not in tokens[:6] or named[-1].endswith(("ing", "'s")):
+        return None
+    head = tokens.index(named[-1])
+    unclear = {"in", "on", "of", "to", "with", "by", "at", "behind", "near", "under", "above", "one", ","}
+    return None if unclear & {*tokens[:head]} or tokens[head + 1 : head + 2] == ["of"] else head
+
+
+def _mistyped(word: str, random: Random) -> str:
+    if len(word) < 4 or random.random() > MISTYPED:
+        return word
+    at = random.randrange(1, len(word) - 1)
+    return word[:at] + random.choice(["", word[at] * 2, random.choice("aeiourstn")]) + word[at + 1 :]
