@@ -116,8 +116,7 @@ class Grounder:
         [encoded_sentence] = source.sentences([sentence])
         opened = source.clip(path)
         segment = segment and checked_segment(segment, opened.duration_s)
-        steps = opened.steps(progress)
-        ranking = rank(model, moment_pair(steps.within(*segment) if segment else steps, encoded_sentence, model.config))
+        ranking = rank(model, moment_pair(opened.steps(progress, segment), encoded_sentence, model.config))
         moments = [Moment(start, end, score) for (start, end), score in ranking.best()]
         return MomentResult(
             sentence=sentence,

@@ -7,13 +7,14 @@ import numpy as np
 import torch
 
 from grounding.core import turns
+from grounding.core.extents import Span
 from grounding.core.files import content_digest
 from grounding.core.progress import Progress, silent
 from grounding.encoders.owlvit import DETECTION_WORK
 from grounding.encoders.runtime import Arrays
 from grounding.features.boxes import Boxes
 from grounding.features.encoders import Encoders
-from grounding.features.steps import Sampling, Steps, encode_steps, step_edges_s
+from grounding.features.steps import Sampling, Steps, encode_pieces, joined_pieces, step_edges_s, steps_covering
 from grounding.media import isolation, video
 from grounding.media.checks import check_file
 
@@ -37,17 +38,21 @@ class Clip:
     def frames(self, times_s: Sequence[float], size: tuple[int, int]) -> Iterator[np.ndarray]:
         return isolation.stream(video.frames_at, self.path, times_s, size)
 
-    def steps(self, progress: Progress = silent) -> Steps:
+    def steps(self, progress: Progress = silent, segment: Span | None = None) -> Steps:
+        """Each piece is cached as soon as it is ready, so stopped work goes on, and a segment costs only its own."""
         edges_s, siglip = step_edges_s(self.duration_s), self.encoders.siglip
-        sampling = Sampling.of(len(edges_s) - 1, self.encoders.exact)
+        sampling, middles_s = Sampling.of(len(edges_s) - 1, self.encoders.exact), (edges_s[:-1] + edges_s[1:]) / 2
+        wanted, length = steps_covering(edges_s, *(segment or (0, self.duration_s))), sampling.chunk_steps
+        starts = range(wanted.start // length * length, wanted.stop, length)
 
-        def encode() -> Arrays:
-            middles_s = ((edges_s[:-1] + edges_s[1:]) / 2).tolist()
-            frames = self.frames(middles_s, (siglip.settings.frame_side, siglip.settings.frame_side))
-            return encode_steps(frames, len(middles_s), siglip, sampling, progress)
+        def encode(missing: list[int]) -> Iterator[Arrays]:
+            times_s = torch.cat([middles_s[start : start + length] for start in missing]).tolist()
+            frames = self.frames(times_s, (siglip.settings.frame_side, siglip.settings.frame_side))
+            return encode_pieces(frames, len(times_s), siglip, sampling, progress)
 
-        arrays = self.encoders.cache.one(("steps", siglip.picture_key, sampling, self.digest), encode)
-        return Steps(arrays["vectors"].float().repeat_interleave(arrays["run_lengths"], 0), arrays["change"], edges_s)
+        pieces = list(self.encoders.cache.each(("steps", siglip.picture_key, sampling, self.digest), starts, encode))
+        steps = joined_pieces(pieces, edges_s[starts[0] : starts[-1] + length + 1])
+        return steps.within(*segment) if segment else steps
 
     def boxes_at(self, times_s: Sequence[float], progress: Progress = silent) -> Iterator[Boxes]:
         """The boxes of the frame at each of the ascending times, as soon as each is ready."""

@@ -7,6 +7,7 @@ from typing import Protocol
 import torch
 from torch import Tensor
 
+from grounding.core.extents import Span
 from grounding.core.progress import Progress, silent
 from grounding.encoders.reader import as_reading
 from grounding.encoders.runtime import Arrays
@@ -28,7 +29,7 @@ class ClipFeatures(Protocol):
     duration_s: float
     size: tuple[int, int]
 
-    def steps(self, progress: Progress = silent) -> Steps: ...
+    def steps(self, progress: Progress = silent, segment: Span | None = None) -> Steps: ...
     def boxes_at(self, times_s: Sequence[float], progress: Progress = silent) -> Iterator[Boxes]: ...
 
 

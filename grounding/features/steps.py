@@ -1,7 +1,8 @@
 """A clip as one SigLIP vector a second, without paying for every second."""
 
 import math
-from collections.abc import Iterable, Iterator
+from collections import deque
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 import cv2
@@ -46,9 +47,15 @@ class Steps:
         return Steps(self.vectors[first:end], self.change[first:end], self.edges_s[first : end + 1])
 
     def within(self, start_s: float, end_s: float) -> "Steps":
-        first = min(int((self.edges_s[1:] <= start_s).sum()), len(self) - 1)
-        part = self.cut(first, max(first + 1, int((self.edges_s[:-1] < end_s).sum())))
+        covered = steps_covering(self.edges_s, start_s, end_s)
+        part = self.cut(covered.start, covered.stop)
         return Steps(part.vectors, part.change, part.edges_s.clamp(start_s, end_s))
+
+
+def steps_covering(edges_s: Tensor, start_s: float, end_s: float) -> range:
+    """At least one."""
+    first = min(int((edges_s[1:] <= start_s).sum()), len(edges_s) - 2)
+    return range(first, max(first + 1, int((edges_s[:-1] < end_s).sum())))
 
 
 def step_edges_s(duration_s: float) -> Tensor:
@@ -75,26 +82,39 @@ def similar_runs(thumbnails: np.ndarray, sampling: Sampling) -> list[range]:
     return runs
 
 
-def encode_steps(
+def encode_pieces(
     frames: Iterable[np.ndarray], total: int, siglip: Siglip, sampling: Sampling, progress: Progress
-) -> Arrays:
-    """Encodes one frame for each run of similar steps. Frames stream through, so memory is flat in the length."""
-    lengths: list[int] = []
-    thumbnails: list[np.ndarray] = []
+) -> Iterator[Arrays]:
+    """Yields each chunk of the `total` frames as soon as it is encoded, at one frame for each run of similar steps.
+
+    Frames stream through, so memory is flat in the length.
+    """
+    waiting: deque[tuple[np.ndarray, list[range]]] = deque()
     size = (sampling.thumbnail_side, sampling.thumbnail_side)
 
     def representatives() -> Iterator[np.ndarray]:
         for chunk in batches(frames, sampling.chunk_steps):
-            small = np.stack([cv2.resize(f, size, interpolation=cv2.INTER_AREA) for f in chunk]) / np.float32(255)
-            thumbnails.extend(small)
-            for run in similar_runs(small, sampling):
-                lengths.append(len(run))
-                yield chunk[run[(len(run) - 1) // 2]]
+            small = np.stack([cv2.resize(frame, size, interpolation=cv2.INTER_AREA) for frame in chunk])
+            waiting.append((small, runs := similar_runs(small / np.float32(255), sampling)))
+            yield from (chunk[run[(len(run) - 1) // 2]] for run in runs)
 
-    vectors: list[Tensor] = []
+    done, vectors = 0, []
     progress(0, "Watching the clip")
     for vector in turns.CLIPS.in_turn(siglip.embed_each(representatives()), total * FRAME_WORK, FRAME_WORK, progress):
         vectors.append(vector)
-        progress(sum(lengths[: len(vectors)]) / total, "Watching the clip")
-    change = np.abs(np.diff(np.stack(thumbnails), axis=0, prepend=thumbnails[0][None])).mean(axis=(1, 2, 3))
-    return {"vectors": torch.stack(vectors), "run_lengths": torch.tensor(lengths), "change": torch.from_numpy(change)}
+        thumbnails, runs = waiting[0]
+        done += len(runs[len(vectors) - 1])
+        if len(vectors) == len(runs):
+            lengths = torch.tensor([len(run) for run in runs])
+            yield {"vectors": torch.stack(vectors), "run_lengths": lengths, "thumbnails": torch.from_numpy(thumbnails)}
+            waiting.popleft()
+            vectors = []
+        progress(done / total, "Watching the clip")
+
+
+def joined_pieces(pieces: Sequence[Arrays], edges_s: Tensor) -> Steps:
+    vectors, lengths, thumbnails = (
+        torch.cat([p[name] for p in pieces]) for name in ("vectors", "run_lengths", "thumbnails")
+    )
+    change = (thumbnails / 255).diff(dim=0, prepend=thumbnails[:1] / 255).abs().mean((1, 2, 3))
+    return Steps(vectors.float().repeat_interleave(lengths, 0), change, edges_s)

@@ -9,6 +9,7 @@ import torch
 from torch import Tensor
 
 from grounding.core.errors import GroundingError
+from grounding.core.extents import Span
 from grounding.core.progress import Progress, silent
 from grounding.encoders.settings import EncoderSettings
 from grounding.features.boxes import Boxes
@@ -43,10 +44,11 @@ class StoredMedia:
         fractions = boxes_xyxy / self._array("size", 1).repeat(2)
         return Boxes(fractions, vectors, shift=torch.zeros(len(vectors)), scale=torch.ones(len(vectors)))
 
-    def steps(self, progress: Progress = silent) -> Steps:
+    def steps(self, progress: Progress = silent, segment: Span | None = None) -> Steps:
         vectors = self._array("frames", 2)
         edges_s = torch.linspace(0, float(self._array("duration", 0)), len(vectors) + 1, dtype=torch.float64)
-        return Steps(vectors, torch.zeros(len(vectors)), edges_s)
+        steps = Steps(vectors, torch.zeros(len(vectors)), edges_s)
+        return steps.within(*segment) if segment else steps
 
     def boxes_at(self, times_s: Sequence[float], progress: Progress = silent) -> Iterator[Boxes]:
         self._array("duration", 0)

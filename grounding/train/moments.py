@@ -27,8 +27,7 @@ CUT_CHANGE = (0.12, 0.35)  # range of `Steps.change` across a hard cut
 
 class MomentObjective(CclObjective):
     def steps(self, row: Row) -> Steps:
-        steps = self.source.clip(row.media).steps()
-        return steps.within(*row.segment) if row.segment else steps
+        return self.source.clip(row.media).steps(segment=row.segment)
 
     def pair(self, row: Row, sentence: str) -> Pair:
         return moment_pair(self.steps(row), self.source.sentences([sentence])[0], self.model.config)

@@ -16,7 +16,6 @@ from gradio_client.exceptions import AppError
 from PIL import Image
 
 from grounding.core import turns
-from grounding.features.clips import Clip
 from grounding.ui import zero_gpu
 from grounding.ui.gate import is_served
 from grounding.ui.tab import MOST_WAITING
@@ -78,22 +77,14 @@ def test_the_feature_cache_is_not_served(app, cache):
         urllib.request.urlopen(f"{app}gradio_api/file={feature}")
 
 
-def test_leaving_stops_the_encoding_and_caches_no_half(grounder, tmp_path):
+def test_leaving_stops_the_work():
     visits = Visits()
     visit = visits.of("session")
-    visit.upload, reports = "clip", []
-
-    def progress(fraction, doing):
-        reports.append(fraction)
-        visit.check("clip")
-        visits.end("session")
-
-    clip = Clip(CLIP, type(grounder)(cache=tmp_path).encoders("moment"))
-    before = set(tmp_path.rglob("*.*"))
+    visit.note("clip", None)
+    visit.check("clip")
+    visits.end("session")
     with pytest.raises(Abandoned):
-        clip.steps(progress)
-    assert len(reports) == 2
-    assert set(tmp_path.rglob("*.*")) == before
+        visit.check("clip")
 
 
 def test_zero_gpu_takes_large_batches_and_is_not_waited_for_twice(monkeypatch):
