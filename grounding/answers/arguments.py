@@ -22,11 +22,11 @@ def as_path(value: Any) -> Path:
 
 
 def as_sentence(value: Any) -> str:
-    check_english(sentence := _as_text(value, "The sentence"))
+    check_english(sentence := as_text(value))
     return sentence
 
 
-def _as_text(value: Any, name: str) -> str:
+def as_text(value: Any, name: str = "The sentence") -> str:
     if not isinstance(value, str):
         raise GroundingError(f"{name} must be text, not {type(value).__name__}.")
     words_of(value)
@@ -35,7 +35,7 @@ def _as_text(value: Any, name: str) -> str:
 
 def as_phrases(value: Any) -> list[str]:
     listed = [] if value is None else [value] if isinstance(value, str) else _items(value, "phrases")
-    return [_as_text(phrase, "Each phrase") for phrase in listed]
+    return [as_text(phrase, "Each phrase") for phrase in listed]
 
 
 def as_seconds(value: Any, name: str) -> list[float]:

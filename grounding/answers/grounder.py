@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
-from grounding.answers.arguments import as_options, as_path, as_phrases, as_seconds, as_segment, as_sentence
+from grounding.answers.arguments import as_options, as_path, as_phrases, as_seconds, as_segment, as_sentence, as_text
 from grounding.answers.objects import ground_phrase, sampled_times
 from grounding.answers.regions import ranked_regions
 from grounding.core import limits
@@ -64,9 +64,8 @@ class Grounder:
             task: storage.load(path, task)[0].to(device) for task, path in paths.items() if path.exists()
         }
         if not self.models["region"].certainty.is_fitted:  # it was trained without labels
-            self.models["region"].certainty = storage.load(storage.path_in(bundled("checkpoints"), "region"), "region")[
-                0
-            ].certainty.to(device)
+            fitted, _ = storage.load(storage.path_in(bundled("checkpoints"), "region"), "region")
+            self.models["region"].certainty = fitted.to(device).certainty
 
     def using(self, model: Model) -> "Grounder":
         """A copy that answers the model's task with it."""
@@ -180,8 +179,9 @@ class Grounder:
     ) -> Iterator[ObjectsResult]:
         """`objects`, answered again as each frame is ready. The last result is the whole answer."""
         model, source, path = self.models["objects"], self.source("objects"), _path(clip)
-        sentence, segment, times = as_sentence(sentence), as_segment(segment), as_seconds(times, "times")
-        texts = phrases_to_ground(sentence, as_phrases(phrases))
+        phrases, segment, times = as_phrases(phrases), as_segment(segment), as_seconds(times, "times")
+        sentence = as_text(sentence) if phrases else as_sentence(sentence)  # beside phrases it may be a list of dishes
+        texts = phrases_to_ground(sentence, phrases)
         asked = {text: bags.encode_phrase(text, sentence, source) for text in texts}
         opened = clip if isinstance(clip, Clip) and self._shares_detector(clip, "objects") else source.clip(path)
         times_s = sorted(times) if times else sampled_times(checked_segment(segment, opened.duration_s))

@@ -63,14 +63,10 @@ def evaluate(
         ):
             tally.add(row, outcomes(row, answer))
         if task == "region" and grounder.models[task].config.encoders:
-            scored.teacher.add(
-                row, outcomes(row, baselines.taught(result, grounder) if isinstance(result, RegionResult) else None)
-            )
-        if (
-            isinstance(result, MomentResult | RegionResult)
-            and result.explanation
-            and not (row.labels and row.labels.absent)
-        ):
+            taught = baselines.taught(result, grounder) if isinstance(result, RegionResult) else None
+            scored.teacher.add(row, outcomes(row, taught))
+        is_absent = row.labels and row.labels.absent
+        if isinstance(result, MomentResult | RegionResult) and result.explanation and not is_absent:
             is_right = any(o.value for o in outcomes(row, result) if o.metric in ("accuracy", "R1@0.5"))
             scored.model.add(replace(row, subset="explanations"), probes.faithfulness(result.explanation, is_right))
     return scored
