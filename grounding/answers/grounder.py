@@ -3,9 +3,11 @@
 import copy
 import os
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from grounding.answers import tracks
 from grounding.answers.arguments import as_options, as_path, as_phrases, as_seconds, as_segment, as_sentence, as_text
 from grounding.answers.objects import ground_phrase, sampled_times
 from grounding.answers.regions import ranked_regions
@@ -24,6 +26,7 @@ from grounding.features.clips import Clip
 from grounding.features.encoders import Encoders
 from grounding.features.photos import Photo
 from grounding.features.sources import EncodedSource, Source
+from grounding.features.viewing import Watched
 from grounding.models import storage
 from grounding.models.building import Model
 from grounding.models.ranking import Ranking, rank
@@ -110,21 +113,41 @@ class Grounder:
         progress: Progress = silent,
     ) -> MomentResult:
         """When the sentence applies, within `segment` if that is given."""
+        [result] = self.moment_so_far(clip, sentence, segment=segment, explain=explain, progress=progress, early=False)
+        return result
+
+    def moment_so_far(
+        self,
+        clip: Clip | PathLike,
+        sentence: str,
+        *,
+        segment: Span | None = None,
+        explain: Explain | bool = False,
+        progress: Progress = silent,
+        early: bool = True,
+    ) -> Iterator[MomentResult]:
+        """`moment`, answered again as more of the clip is seen. Only the last result is explained."""
         model, source, path = self.models["moment"], self.source("moment"), _path(clip)
         sentence, segment, options = as_sentence(sentence), as_segment(segment), as_options(explain)
         [encoded_sentence] = source.sentences([sentence])
-        opened = source.clip(path)
+        opened, moments = source.clip(path), list[Moment]()
         segment = segment and checked_segment(segment, opened.duration_s)
-        ranking = rank(model, moment_pair(opened.steps(progress, segment), encoded_sentence, model.config))
-        moments = [Moment(start, end, score) for (start, end), score in ranking.best()]
-        return MomentResult(
-            sentence=sentence,
-            media=path,
-            draw=as_png,
-            moments=moments,
-            duration=opened.duration_s,
-            **_verdict(ranking, options),
-        )
+        if early:
+            views = opened.steps_so_far(progress, segment, lambda: [(each.start, each.end) for each in moments])
+        else:
+            views = iter([Watched(opened.steps(progress, segment), None)])
+        for steps, seen_s in views:
+            ranking = rank(model, moment_pair(steps, encoded_sentence, model.config))
+            moments = [Moment(start, end, score) for (start, end), score in ranking.best()]
+            yield MomentResult(
+                sentence=sentence,
+                media=path,
+                draw=as_png,
+                moments=moments,
+                duration=opened.duration_s,
+                seen=seen_s,
+                **_verdict(ranking, None if seen_s else options),
+            )
 
     def region(self, photo: Photo | PathLike, sentence: str, *, explain: Explain | bool = False) -> RegionResult:
         """Which box of the photo the sentence refers to."""
@@ -188,16 +211,26 @@ class Grounder:
         if times_s[0] < 0 or times_s[-1] > opened.duration_s + 1:
             raise GroundingError(f"The times must lie within the clip, which lasts {opened.duration_s:g} s.")
         frames: dict[str, list[bags.Bag]] = {text: [] for text in asked}
-        for done, boxes in enumerate(opened.boxes_at(times_s, progress), 1):
+        span_s = (times_s[0], times_s[-1]) if times else checked_segment(segment, opened.duration_s)
+        followed = range(0) if times else tracks.seconds_followed(span_s)
+
+        def result(done: int, end_s: float, flows: tracks.Flows) -> ObjectsResult:
+            objects = [
+                ground_phrase(model, text, phrase, frames[text], times_s[:done], opened.size, explain)
+                for text, phrase in asked.items()
+            ]
+            objects = [
+                replace(o, track=tracks.track(o.frames, (span_s[0], end_s), flows, opened.size)) for o in objects
+            ]
+            return ObjectsResult(sentence=sentence, media=path, draw=as_png, objects=objects, size=opened.size)
+
+        for done, boxes in enumerate(opened.boxes_at(times_s, progress, followed), 1):
             progress(done / len(times_s), "Finding the nouns")
             for text, phrase in asked.items():
                 frames[text].append(bags.shortlist(boxes, [phrase]))
-            if every_frame or done == len(times_s):
-                objects = [
-                    ground_phrase(model, text, phrase, frames[text], times_s[:done], opened.size, explain)
-                    for text, phrase in asked.items()
-                ]
-                yield ObjectsResult(sentence=sentence, media=path, draw=as_png, objects=objects, size=opened.size)
+            if every_frame and done < len(times_s):
+                yield result(done, times_s[done - 1], {})
+        yield result(len(times_s), span_s[1], tracks.by_tick(followed, opened.motion(followed, progress)))
 
     def answer(self, task: Task, row: Row, explain: Explain | bool = False, progress: Progress = silent) -> Result:
         """The answer for one row of a manifest."""

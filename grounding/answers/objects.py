@@ -11,18 +11,18 @@ from grounding.models.priors.objects import AskedPhrases, Bag, ObjectModel
 from grounding.proposals import bags
 from grounding.results.answers import PRESENT_FROM, GroundedObject, ObjectFrame, Region
 
-FEWEST_FRAMES = 4
-MOST_FRAMES = 24
+FEWEST_FRAMES, MOST_FRAMES = 4, 24
+EVERY_SECOND_UP_TO = 7  # beyond that, every other one: the flow carries the boxes between them
 
 
 def sampled_times(segment: Span) -> list[float]:
-    """The middle of each of the clip's seconds, so that overlapping moments share their encoded frames."""
+    """Middles of the clip's seconds, so that overlapping moments share their encoded frames."""
     start_s, end_s = segment
     middles = [second + 0.5 for second in range(int(start_s), int(end_s) + 1) if start_s <= second + 0.5 < end_s]
     if len(middles) < FEWEST_FRAMES:
         return spread_times(segment, FEWEST_FRAMES)
-    stride = -(-len(middles) // MOST_FRAMES)
-    return middles[(len(middles) - 1) % stride // 2 :: stride]
+    stride = max(1 + (len(middles) > EVERY_SECOND_UP_TO), -(-len(middles) // MOST_FRAMES))
+    return [middle for middle in middles if int(middle) % stride == 0]
 
 
 @torch.no_grad()
@@ -56,4 +56,4 @@ def ground_phrase(
         for t, time_s in enumerate(times_s)
     ]
     chosen = F.normalize(matches.chosen_regions()[0], dim=-1)
-    return GroundedObject(text, frames, (chosen @ chosen.T).tolist() if explain else None)
+    return GroundedObject(text, frames, [], (chosen @ chosen.T).tolist() if explain else None)

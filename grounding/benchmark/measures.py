@@ -1,6 +1,9 @@
 """Each measure times what the page does, from a cold feature cache, beside the plain pipeline."""
 
+import os
 import shutil
+import subprocess
+import sys
 import time
 from collections.abc import Callable, Iterator
 from functools import cached_property, partial
@@ -10,7 +13,7 @@ from statistics import median
 
 from grounding.answers.grounder import Grounder
 from grounding.benchmark import clips
-from grounding.benchmark.memory import peak_gb
+from grounding.benchmark.memory import Row, peak_gb
 from grounding.benchmark.plain import PlainPipeline
 from grounding.core.files import bundled
 from grounding.core.progress import silent
@@ -38,9 +41,16 @@ class Benchmark:
         self.grounder = Grounder(checkpoints, exact=exact, cache=folder / "features")
         self.clip_tab = Workbench("moment", {"": self.grounder})
         self.photo_tab = Workbench("region", {"": self.grounder})
-        self.base = clips.write_720p(folder / "base.mp4")
-        self.minute, self.ten_minutes = (clips.write_repeated(self.base, s, folder / f"{s}.mp4") for s in (60, 600))
         self.photo = bundled("assets") / "dinner-table.jpg"
+        self.warm_up()
+
+    def repeated(self, length_s: int, codec: str = "h264") -> Path:
+        base, path = self.folder / f"{codec}.mp4", self.folder / f"{codec}-{length_s}.mp4"
+        return (
+            path
+            if path.exists()
+            else clips.write_repeated(base if base.exists() else clips.write_720p(base, codec), length_s, path)
+        )
 
     def fresh(self, file: Path) -> Path:
         """The file as a new upload, with nothing cached."""
@@ -50,21 +60,51 @@ class Benchmark:
         return shutil.copyfile(file, upload)
 
     @staticmethod
-    def ask(tab: Workbench, upload: Path, sentence: str) -> None:
+    def ask(tab: Workbench, upload: Path, sentence: str) -> tuple[float, float]:
+        """The seconds to the first answer, and to the last."""
+        start, times_s = time.perf_counter(), []
         list(tab.open(upload, silent))
-        next(tab.ask(upload, Question(sentence), silent))
+        for parts in tab.ask(upload, Question(sentence), silent):
+            times_s.append(time.perf_counter() - start)
+            if "seen" not in parts["answer"]:
+                break
+        return times_s[0], times_s[-1]
 
-    def seconds_and_gb(self, clip: Path) -> tuple[float, float]:
-        upload, start = self.fresh(clip), time.perf_counter()
-        peak = peak_gb(partial(self.ask, self.clip_tab, upload, CLIP_SENTENCES[0]))
-        return time.perf_counter() - start, peak
+    def warm_up(self) -> None:
+        self.grounder.encoders("moment").load()
+        self.ask(self.clip_tab, self.fresh(bundled("assets") / "four-scenes.mp4"), CLIP_SENTENCES[0])
 
-    def hour_rows(self) -> Iterator[tuple[str, float, str, float]]:
-        self.ask(self.photo_tab, self.fresh(self.photo), PHOTO_SENTENCES[0])  # loads the encoders
-        minute_s, minute_gb = self.seconds_and_gb(self.minute)
-        hour_s, hour_gb = self.seconds_and_gb(clips.write_repeated(self.base, 3600, self.folder / "hour.mp4"))
-        yield "upload to moment, an hour of 720p", hour_s, "60 times that for 60 s", 60 * minute_s
+    def seconds_and_gb(self, clip: Path) -> tuple[float, float, float]:
+        upload, times_s = self.fresh(clip), list[float]()
+        peak = peak_gb(lambda: times_s.extend(self.ask(self.clip_tab, upload, CLIP_SENTENCES[0])))
+        return times_s[0], times_s[1], peak
+
+    def hour_rows(self) -> Iterator[Row]:
+        _, minute_s, minute_gb = self.seconds_and_gb(self.repeated(60))
+        first_s, last_s, hour_gb = self.seconds_and_gb(self.repeated(3600))
+        yield "an hour of 720p: first answer", first_s, "60 times the last for 60 s", 60 * minute_s
+        yield "an hour of 720p: last answer", last_s, "60 times the last for 60 s", 60 * minute_s
         yield "peak memory for an hour, GB", hour_gb, "for 60 s", minute_gb
+
+    def clip_rows(self, name: str, clip: Path, repeats: int) -> Iterator[Row]:
+        scan = partial(self.plain.best_second, clip, CLIP_SENTENCES[0])
+        runs = [(*self.ask(self.clip_tab, self.fresh(clip), CLIP_SENTENCES[0]), seconds(scan)) for _ in range(repeats)]
+        first_s, last_s, plain_s = map(median, zip(*runs, strict=True))
+        yield f"{name}: first answer", first_s, "plain pipeline", plain_s
+        yield f"{name}: last answer", last_s, "plain pipeline", plain_s
+
+    def cold_start_row(self, repeats: int) -> Row:
+        def run(*arguments: str) -> None:
+            environment = {**os.environ, "GROUNDING_CACHE": str(self.folder / "features")}
+            subprocess.run([sys.executable, "-m", *arguments], env=environment, check=True, capture_output=True)
+
+        ours, theirs = self.paired(
+            self.photo,
+            lambda upload: run("grounding.predict", "--task", "region", str(upload), PHOTO_SENTENCES[0]),
+            lambda: run("grounding.benchmark.plain", str(self.photo), PHOTO_SENTENCES[0]),
+            repeats,
+        )
+        return "`predict` on one photo, start-up included", ours, "a plain script", theirs
 
     def paired(
         self, file: Path, ours: Callable[[Path], object], theirs: Callable[[], object], times: int
@@ -80,9 +120,9 @@ class Benchmark:
         plain.best_box(self.photo, PHOTO_SENTENCES[0]), plain.text(PHOTO_SENTENCES[0])
         return plain
 
-    def photo_rows(self, repeats: int) -> Iterator[tuple[str, float, str, float]]:
+    def photo_rows(self, repeats: int) -> Iterator[Row]:
         plain, photo_tab = self.plain, self.photo_tab
-        self.ask(photo_tab, self.fresh(self.photo), PHOTO_SENTENCES[0])  # loads the encoders
+        self.ask(photo_tab, self.fresh(self.photo), PHOTO_SENTENCES[0])  # the first pass sets up its kernels
         detect = partial(plain.best_box, self.photo, PHOTO_SENTENCES[0])
         ours, pass_s = self.paired(
             self.photo, lambda u: self.ask(photo_tab, u, PHOTO_SENTENCES[0]), detect, 2 * repeats
@@ -95,24 +135,21 @@ class Benchmark:
 
         absent = seconds(partial(self.ask, photo_tab, upload, "a giraffe"))
         yield "a closer look, for a thing that is not there", absent, "one OWL-ViT pass", pass_s
+        yield self.cold_start_row(repeats)
 
-    def rows(self, repeats: int) -> Iterator[tuple[str, float, str, float]]:
-        """(measure, its value, the baseline, its value), in seconds unless the measure says otherwise."""
-        clip_tab, photo_tab, sentence = self.clip_tab, self.photo_tab, CLIP_SENTENCES[0]
-        self.ask(photo_tab, self.fresh(self.photo), sentence)  # loads the encoders
-        (_, short), (long_s, long) = self.seconds_and_gb(self.minute), self.seconds_and_gb(self.ten_minutes)
+    def rows(self, repeats: int) -> Iterator[Row]:
+        clip_tab, minute, sentence = self.clip_tab, self.repeated(60), CLIP_SENTENCES[0]
+        (*_, short), (first_s, last_s, long) = self.seconds_and_gb(minute), self.seconds_and_gb(self.repeated(600))
         yield "peak memory for 10 minutes, GB", long, "for 60 s", short
 
         plain = self.plain
-        hevc = clips.write_repeated(
-            clips.write_720p(self.folder / "base-hevc.mp4", "hevc"), 60, self.folder / "hevc.mp4"
-        )
-        for measure, clip in (("upload to moment, 60 s of 720p", self.minute), ("the same in HEVC", hevc)):
-            scan = partial(plain.best_second, clip, sentence)
-            ours, theirs = self.paired(clip, lambda u: self.ask(clip_tab, u, sentence), scan, repeats)
-            yield measure, ours, "plain pipeline", theirs
+        yield from self.clip_rows("60 s of 720p", minute, repeats)
+        yield from self.clip_rows("the same in HEVC", self.repeated(60, "hevc"), repeats)
+        plain_s = seconds(partial(plain.best_second, self.repeated(600), sentence))
+        yield "10 minutes of 720p: first answer", first_s, "plain pipeline", plain_s
+        yield "10 minutes of 720p: last answer", last_s, "plain pipeline", plain_s
 
-        upload = self.fresh(self.minute)
+        upload = self.fresh(minute)
         self.ask(clip_tab, upload, sentence)
         text_s = median(seconds(partial(plain.text, each)) for each in CLIP_SENTENCES * 2)
         again = median(seconds(partial(self.ask, clip_tab, upload, each)) for each in CLIP_SENTENCES[1:])
@@ -130,15 +167,8 @@ class Benchmark:
         yield from self.photo_rows(repeats)
 
         question = Question("a bird", segment=(4, 14))
-        track = partial(plain.boxes, self.minute, "a bird", 4, 14)
-        ours, theirs = self.paired(self.minute, lambda u: list(clip_tab.box_nouns(u, question, silent)), track, repeats)
+        track = partial(plain.boxes, minute, "a bird", 4, 14)
+        ours, theirs = self.paired(minute, lambda u: list(clip_tab.box_nouns(u, question, silent)), track, repeats)
         yield "boxes through a 10 s moment", ours, "plain OWL-ViT", theirs
-        first = clip_tab.box_nouns(self.fresh(self.minute), question, silent)
+        first = clip_tab.box_nouns(self.fresh(minute), question, silent)
         yield "the first of those frames", seconds(partial(next, first)), "plain OWL-ViT, all ten", theirs
-
-        yield (
-            "upload to moment, 10 minutes of 720p",
-            long_s,
-            "plain pipeline",
-            seconds(partial(plain.best_second, self.ten_minutes, sentence)),
-        )

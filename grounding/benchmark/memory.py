@@ -20,6 +20,8 @@ from grounding.core.files import bundled
 
 VISITORS = 8
 
+Row = tuple[str, float, str, float]  # a measure and its value, then a baseline and its value
+
 
 def peak_gb(work: Callable[[], object], pid: int | None = None) -> float:
     """The most resident memory of a process and its decoders while the work runs."""
@@ -36,7 +38,7 @@ def peak_gb(work: Callable[[], object], pid: int | None = None) -> float:
     return max(samples) / 1e9
 
 
-def rows(folder: Path) -> Iterator[tuple[str, float, str, float]]:
+def rows(folder: Path) -> Iterator[Row]:
     yield "training on 500 files of 1.5 MB, GB", _training(folder, 500), "on 50", _training(folder, 50)
     with socket.create_server(("127.0.0.1", 0)) as probe:
         port = probe.getsockname()[1]

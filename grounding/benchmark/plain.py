@@ -1,6 +1,8 @@
 """The baseline: transformers as its documentation uses it, in float32, on one frame a second."""
 
+import sys
 from collections.abc import Iterator
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -16,13 +18,19 @@ from grounding.encoders.settings import EncoderSettings
 
 class PlainPipeline:
     def __init__(self, settings: EncoderSettings) -> None:
-        self.device = Runtime.best().device
-        self.siglip: Any = SiglipModel.from_pretrained(settings.siglip.name, dtype=torch.float32)
+        self.settings, self.device = settings, Runtime.best().device
         self.owlvit: Any = OwlViTForObjectDetection.from_pretrained(settings.owlvit.name, dtype=torch.float32)
-        self.siglip.to(self.device)
         self.owlvit.to(self.device)
-        self.siglip_inputs = AutoProcessor.from_pretrained(settings.siglip.name)
         self.owlvit_inputs = AutoProcessor.from_pretrained(settings.owlvit.name)
+
+    @cached_property
+    def siglip(self) -> Any:
+        model: Any = SiglipModel.from_pretrained(self.settings.siglip.name, dtype=torch.float32)
+        return model.to(self.device)
+
+    @cached_property
+    def siglip_inputs(self) -> Any:
+        return AutoProcessor.from_pretrained(self.settings.siglip.name)
 
     @torch.no_grad()
     def text(self, sentence: str) -> torch.Tensor:
@@ -57,3 +65,7 @@ def _each_second(clip: Path, start_s: int, end_s: int | None) -> Iterator[np.nda
             if frame.time >= due_s:
                 due_s += 1
                 yield frame.to_ndarray(format="rgb24")
+
+
+if __name__ == "__main__":
+    print(PlainPipeline(EncoderSettings()).best_box(Path(sys.argv[1]), sys.argv[2]))

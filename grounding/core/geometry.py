@@ -1,8 +1,7 @@
 """Overlap of extents: spans [start, end] and boxes [x1, y1, x2, y2] alike."""
 
+import numpy as np
 import torch
-import torch.nn.functional as F
-import torchvision.ops
 from torch import Tensor
 
 
@@ -35,8 +34,16 @@ def centre_size(boxes_xyxy: Tensor) -> Tensor:
 
 
 def distinct_best(extents: Tensor, scores: Tensor, max_iou: float, count: int) -> Tensor:
-    """Non-maximum suppression: the indices of up to `count` extents, best first."""
-    if extents.shape[-1] == 2:
-        starts, ends = extents.chunk(2, dim=-1)
-        extents = torch.cat([F.pad(starts, (0, 1)), F.pad(ends, (0, 1), value=1)], dim=-1)
-    return torchvision.ops.nms(extents.float(), scores.float(), max_iou)[:count]
+    """Non-maximum suppression: the indices of up to `count` extents, best first.
+
+    torchvision has it for boxes, but importing that would add a second to every command.
+    """
+    order = scores.argsort(descending=True, stable=True)
+    low, high = (part.T.contiguous().numpy(force=True) for part in extents[order].float().chunk(2, dim=-1))
+    sizes, left, kept = (high - low).prod(0), np.ones(len(order), bool), list[int]()
+    while left.any() and len(kept) < count:
+        kept.append(best := int(left.argmax()))
+        shared = np.maximum(np.minimum(high, high[:, best, None]) - np.maximum(low, low[:, best, None]), 0).prod(0)
+        left &= shared <= max_iou * (sizes + sizes[best] - shared)
+        left[best] = False
+    return order[kept]

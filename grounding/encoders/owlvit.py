@@ -1,63 +1,109 @@
 """OWL-ViT: 576 boxes for a picture, each with a vector that any later query can be scored against."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence, Sized
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 import torch
 import torch.nn.functional as F
+from tokenizers import Regex, Tokenizer, models, pre_tokenizers
 from torch import Tensor
 
 from grounding.encoders.runtime import Arrays, Runtime, batches, even_pieces
 from grounding.encoders.settings import OwlVitSettings
+from grounding.encoders.threads import side_by_side
+from grounding.encoders.transformer import Patches, Tower
+from grounding.encoders.weights import Weights, hub_file
 
 DETECTION_WORK = 0.4  # of one picture, as `core.turns` counts it
+EPSILON = 1e-5
+START, END = 49406, 49407  # tokens
+WORD_PIECES = r"'s|'t|'re|'ve|'m|'ll|'d|\p{L}+|\p{N}|[^\s\p{L}\p{N}]+"  # CLIP's
+
+
+def quick_gelu(x: Tensor) -> Tensor:
+    return x.mul_((1.702 * x).sigmoid_())
+
+
+class Detector:
+    def __init__(self, settings: OwlVitSettings, runtime: Runtime) -> None:
+        weights = Weights.of(settings.name, runtime, EPSILON)
+        vision = weights / "owlvit.vision_model"
+        self.patches = Patches(vision.tensor("embeddings.patch_embedding.weight"), 0, settings.mean, settings.std)
+        self.first_token, self.tower = vision.tensor("embeddings.class_embedding"), Tower(vision, quick_gelu)
+        self.norms = vision.norm("pre_layernorm"), vision.norm("post_layernorm"), weights.norm("layer_norm")
+        self.box_head = [weights.linear(f"box_head.dense{n}") for n in range(3)]
+        self.vector, self.shift, self.scale = map(
+            (weights / "class_head").linear, ("dense0", "logit_shift", "logit_scale")
+        )
+        across = settings.side // self.patches.side
+        corners = torch.cartesian_prod(*[torch.arange(1, across + 1) / across] * 2).flip(1)
+        own_patch = F.pad(corners, (0, 2), value=1 / across)  # each box is predicted as a change to this
+        self.box_bias = ((own_patch + 1e-4).log() - (1 - own_patch + 1e-4).log()).to(runtime.device)
+
+    def __call__(self, pixels: Tensor) -> Arrays:
+        """uint8 [B, 768, 768, 3] to `boxes_xyxy` [B, 576, 4] in 0..1, `vectors` [B, 576, D], `shift` and `scale`."""
+        (before, after, last), (first, second, third) = self.norms, self.box_head
+        x = torch.cat([self.first_token.expand(len(pixels), 1, -1), self.patches(pixels)], dim=1)
+        x = after(self.tower(before(x + self.tower.positions)).vectors)
+        x = last(x[:, 1:] * x[:, :1])
+        centre, size = (third(F.gelu(second(F.gelu(first(x))))) + self.box_bias).sigmoid().cpu().split(2, dim=-1)
+        return {
+            "boxes_xyxy": torch.cat([centre - size / 2, centre + size / 2], dim=-1).clamp(0, 1),
+            "vectors": F.normalize(self.vector(x), dim=-1).half().cpu(),
+            "shift": self.shift(x)[..., 0].cpu(),
+            "scale": F.elu(self.scale(x))[..., 0].cpu() + 1,
+        }
+
+
+class QueryTower:
+    def __init__(self, settings: OwlVitSettings, runtime: Runtime) -> None:
+        weights = Weights.of(settings.name, runtime, EPSILON) / "owlvit"
+        text, self.projection = weights / "text_model", weights.tensor("text_projection.weight")
+        self.table = text.tensor("embeddings.token_embedding.weight", runtime.dtype)
+        self.tower, self.norm = Tower(text, quick_gelu, causal=True), text.norm("final_layer_norm")
+        files = (hub_file(settings.name, name) for name in ("vocab.json", "merges.txt"))
+        self.tokenizer = Tokenizer(models.BPE.from_file(*files, end_of_word_suffix="</w>"))
+        words = pre_tokenizers.Split(Regex(WORD_PIECES), "removed", invert=True)
+        self.tokenizer.pre_tokenizer = pre_tokenizers.Sequence(
+            [words, pre_tokenizers.ByteLevel(add_prefix_space=False)]
+        )
+
+    def __call__(self, texts: Sequence[list[int]]) -> Tensor:
+        """Lists of tokens to unit vectors, [B, D]."""
+        ids = torch.nn.utils.rnn.pad_sequence([torch.tensor([START, *text, END]) for text in texts], batch_first=True)
+        states = self.tower(self.table[ids] + self.tower.positions[: ids.shape[1]]).vectors
+        at_end = states[torch.arange(len(ids)), (ids == END).long().argmax(1)]
+        return F.normalize(self.norm(at_end) @ self.projection.T, dim=-1)
 
 
 class OwlVit:
+    """Each tower is loaded on first use."""
+
     def __init__(self, settings: OwlVitSettings, runtime: Runtime) -> None:
         self.settings, self.runtime = settings, runtime
         self.text_key, self.picture_key = (settings, runtime.dtype), (settings, str(runtime))
 
     @cached_property
-    def loaded(self) -> tuple[Any, Any]:
-        model, tokenizer = self.runtime.load("OwlViTForObjectDetection", self.settings.name)
-        # 16 bits would round boxes to several pixels, and the heads cost little
-        model.box_head.float()
-        model.class_head.float()
-        model.owlvit.text_projection.float()
-        model.box_bias = model.compute_box_bias(model.num_patches_height, model.num_patches_width)
-        return model, tokenizer
+    def detector(self) -> Detector:
+        return Detector(self.settings, self.runtime)
+
+    @cached_property
+    def text(self) -> QueryTower:
+        return QueryTower(self.settings, self.runtime.for_text)
 
     def detect_each(self, pictures: Iterable[np.ndarray]) -> Iterator[Arrays]:
-        for batch in batches(pictures, 1 if self.runtime.device.type == "cpu" else 8):  # the first is shown soon
-            found = self.detect(torch.from_numpy(np.stack(batch)))
-            yield from ({name: array[n] for name, array in found.items()} for n in range(len(batch)))
+        on_cpu = self.runtime.device.type == "cpu"
+        stacks = (torch.from_numpy(np.stack(batch)) for batch in batches(pictures, 1 if on_cpu else 8))
+        alone = isinstance(pictures, Sized) and len(pictures) == 1  # then it gets every core
+        for found in side_by_side(self.detector, stacks) if on_cpu and not alone else map(self.detector, stacks):
+            yield from ({name: array[n] for name, array in found.items()} for n in range(len(found["shift"])))
 
-    @torch.no_grad()
-    def detect(self, pixels: Tensor) -> Arrays:
-        """uint8 [B, 768, 768, 3] to `boxes_xyxy` [B, 576, 4] in 0..1, `vectors` [B, 576, D], `shift` and `scale`."""
-        model, _ = self.loaded
-        grid = model.image_embedder(self.runtime.normalised(pixels, self.settings.mean, self.settings.std))[0].float()
-        patches, head = grid.flatten(1, 2), model.class_head
-        centre, size = model.box_predictor(patches, grid).cpu().split(2, dim=-1)
-        return {
-            "boxes_xyxy": torch.cat([centre - size / 2, centre + size / 2], dim=-1).clamp(0, 1),
-            "vectors": F.normalize(head.dense0(patches), dim=-1).half().cpu(),
-            "shift": head.logit_shift(patches)[..., 0].cpu(),
-            "scale": F.elu(head.logit_scale(patches))[..., 0].cpu() + 1,
-        }
-
-    @torch.no_grad()
     def embed_queries(self, texts: Sequence[str]) -> Iterator[Arrays]:
         """A unit `query` [D] for each text."""
-        model, tokenizer = self.loaded
         for batch in batches(texts, 32):
-            tokens = tokenizer(batch, add_special_tokens=False).input_ids
-            pieces = [even_pieces(each, self.settings.text_tokens - 2) for each in tokens]
-            rows = [torch.tensor([tokenizer.bos_token_id, *p, tokenizer.eos_token_id]) for each in pieces for p in each]
-            ids = torch.nn.utils.rnn.pad_sequence(rows, batch_first=True).to(self.runtime.device)
-            pooled = model.owlvit.text_projection(model.owlvit.text_model(input_ids=ids).pooler_output.float())
-            for parts in F.normalize(pooled, dim=-1).split([len(each) for each in pieces]):
+            pieces = [
+                even_pieces(self.text.tokenizer.encode(text).ids, self.settings.text_tokens - 2) for text in batch
+            ]
+            for parts in self.text([p for each in pieces for p in each]).split([len(each) for each in pieces]):
                 yield {"query": F.normalize(parts.mean(0), dim=-1).half().cpu()}

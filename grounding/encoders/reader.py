@@ -6,16 +6,19 @@ from pathlib import Path
 from typing import NamedTuple
 
 import torch
+import torch.nn.functional as F
 from safetensors.torch import load_file
+from tokenizers import Tokenizer
 from torch import Tensor, nn
 
 from grounding.core.cues import CUES
 from grounding.core.files import content_digest
 from grounding.encoders.runtime import Arrays, Runtime, batches
+from grounding.encoders.weights import Linear, Weights, hub_file
 from grounding.text.reading import Reading, Role, assembled
 
 BASE = "sentence-transformers/all-MiniLM-L6-v2"
-RANK = 16
+RANK, HEAD_WIDTH = 16, 32
 
 
 class ReaderLogits(NamedTuple):
@@ -29,39 +32,60 @@ CUE_WIDTHS = [len(values) + 1 for values in CUES.values()]
 class LowRank(nn.Module):
     """A frozen linear layer W as W + B A, of which training changes only the narrow A and B (LoRA)."""
 
-    def __init__(self, layer: nn.Linear) -> None:
+    def __init__(self, layer: Linear) -> None:
         super().__init__()
-        self.layer = layer
-        self.down = nn.Parameter(torch.randn(layer.in_features, RANK) / layer.in_features**0.5)
-        self.up = nn.Parameter(torch.zeros(RANK, layer.out_features))
+        self.layer, (outputs, inputs) = layer, layer.weight.shape
+        self.down = nn.Parameter(torch.randn(inputs, RANK) / inputs**0.5)
+        self.up = nn.Parameter(torch.zeros(RANK, outputs))
 
     def forward(self, x: Tensor) -> Tensor:
         return self.layer(x) + x @ self.down @ self.up
 
 
-class Reader(nn.Module):
-    def __init__(self) -> None:
+class BertLayer(nn.Module):
+    def __init__(self, weights: Weights) -> None:
         super().__init__()
-        self.text, self.tokenizer = Runtime(torch.device("cpu"), torch.float32).load("BertModel", BASE)
-        self.text.requires_grad_(False)
-        self.text.set_attn_implementation("eager")  # the fused kind is slow to train in bfloat16
-        for name, layer in list(self.text.encoder.named_modules()):
-            if isinstance(layer, nn.Linear):
-                self.text.encoder.set_submodule(name, LowRank(layer))
-        width = self.text.config.hidden_size
+        self.q, self.k, self.v = (LowRank(weights.linear(f"attention.self.{n}")) for n in ("query", "key", "value"))
+        self.out, self.up, self.down = (
+            LowRank(weights.linear(f"{name}.dense")) for name in ("attention.output", "intermediate", "output")
+        )
+        self.norms = weights.norm("attention.output.LayerNorm"), weights.norm("output.LayerNorm")
+
+    def forward(self, x: Tensor, mask: Tensor) -> Tensor:
+        q, k, v = (part(x).unflatten(-1, (-1, HEAD_WIDTH)).transpose(1, 2) for part in (self.q, self.k, self.v))
+        attention = (q @ k.mT / HEAD_WIDTH**0.5).masked_fill(~mask[:, None, None], -1e4).softmax(-1)
+        x = self.norms[0](x + self.out((attention @ v).transpose(1, 2).flatten(2)))
+        return self.norms[1](x + self.down(F.gelu(self.up(x))))
+
+
+class Reader(nn.Module):
+    """Its parameters are all that it learns; the pretrained weights stay in their own file."""
+
+    def __init__(self, device: torch.device) -> None:
+        super().__init__()
+        weights = Weights.of(BASE, Runtime(device, torch.float32), 1e-12)
+        self.table, places, kinds = (
+            weights.tensor(f"embeddings.{n}_embeddings.weight") for n in ("word", "position", "token_type")
+        )
+        self.positions, self.norm = places + kinds[0], weights.norm("embeddings.LayerNorm")
+        self.layers = nn.ModuleList(map(BertLayer, (weights / "encoder.layer").numbered()))
+        width = self.table.shape[1]
         self.roles, self.cues = nn.Linear(width, len(Role)), nn.Linear(2 * width, sum(CUE_WIDTHS))
+        self.tokenizer = Tokenizer.from_file(hub_file(BASE, "tokenizer.json"))
+        self.tokenizer.enable_padding()
+        self.tokenizer.enable_truncation(len(places))
+        self.to(device)
 
     def forward(self, sentences: Sequence[Sequence[str]]) -> ReaderLogits:
-        pieces = self.tokenizer(
-            [list(tokens) for tokens in sentences], is_split_into_words=True, padding=True, truncation=True
-        )
-        first_pieces = [_first_pieces(pieces.word_ids(n), max(map(len, sentences))) for n in range(len(sentences))]
-        ids, mask, firsts = (
-            torch.tensor(each, device=self.cues.weight.device)
-            for each in (pieces.input_ids, pieces.attention_mask, first_pieces)
-        )
-        states = self.text(ids, mask).last_hidden_state
-        pooled = torch.cat([states[:, 0], states.masked_fill(mask[..., None] == 0, -1e4).amax(1)], dim=-1)
+        pieces = self.tokenizer.encode_batch([list(tokens) for tokens in sentences], is_pretokenized=True)
+        longest, device = max(map(len, sentences)), self.table.device
+        ids = torch.tensor([each.ids for each in pieces], device=device)
+        mask = torch.tensor([each.attention_mask for each in pieces], device=device).bool()
+        firsts = torch.tensor([_first_pieces(each.word_ids, longest) for each in pieces], device=device)
+        states = self.norm(self.table[ids] + self.positions[: ids.shape[1]])
+        for layer in self.layers:
+            states = layer(states, mask)
+        pooled = torch.cat([states[:, 0], states.masked_fill(~mask[..., None], -1e4).amax(1)], dim=-1)
         return ReaderLogits(self.roles(states.take_along_dim(firsts[..., None], 1)), self.cues(pooled))
 
 
@@ -79,8 +103,8 @@ class TrainedReader:
     @cached_property
     def loaded(self) -> Reader:
         with torch.random.fork_rng(devices=[]):
-            reader = Reader()
-        reader.load_state_dict({**reader.state_dict(), **load_file(self.weights)})
+            reader = Reader(torch.device("cpu"))
+        reader.load_state_dict(load_file(self.weights))
         return reader.eval()
 
     @torch.no_grad()

@@ -37,25 +37,26 @@ class FeatureCache:
         self, key: Key, items: Sequence[Item], compute: Callable[[list[Item]], Iterable[Arrays]]
     ) -> Iterator[Arrays]:
         """The arrays of each item, in order. `compute` is asked once, lazily, for the items that are missing."""
-        paths = {item: self._path(key, item) for item in items}
-        known = {item: arrays for item, path in paths.items() if (arrays := _read(path)) is not None}
-        missing = [item for item in paths if item not in known]
+        known = self.known(key, items)
+        missing = [item for item in dict.fromkeys(items) if item not in known]
         computed = iter(compute(missing) if missing else ())
         for item in items:
             if item not in known:
                 known[item] = {name: array.contiguous().clone() for name, array in next(computed).items()}
-                _write(paths[item], known[item])
+                self.put(key, item, known[item])
             yield known[item]
         next(computed, None)  # lets a decoder finish, so that its process can be used again
+
+    def known(self, key: Key, items: Iterable[Item]) -> dict[Item, Arrays]:
+        return {item: arrays for item in items if (arrays := _read(self._path(key, item))) is not None}
+
+    def put(self, key: Key, item: object, arrays: Arrays) -> None:
+        content = save(arrays)
+        write_whole(self._path(key, item), hashlib.sha256(content).digest() + content, CACHE)
 
     def _path(self, key: Key, item: object) -> Path:
         name = hashlib.sha256(repr((VERSION, key, item)).encode()).hexdigest()
         return self.folder / name[:2] / f"{name[2:40]}{SUFFIX}"
-
-
-def _write(path: Path, arrays: Arrays) -> None:
-    content = save(arrays)
-    write_whole(path, hashlib.sha256(content).digest() + content, CACHE)
 
 
 def _read(path: Path) -> Arrays | None:

@@ -1,6 +1,9 @@
 """A clip as a value that encodes itself on demand, once. Make one and ask it many questions."""
 
+from bisect import bisect_right
 from collections.abc import Callable, Iterator, Sequence
+from functools import partial
+from itertools import chain, cycle, groupby, islice
 from pathlib import Path
 
 import numpy as np
@@ -14,9 +17,12 @@ from grounding.encoders.owlvit import DETECTION_WORK
 from grounding.encoders.runtime import Arrays
 from grounding.features.boxes import Boxes
 from grounding.features.encoders import Encoders
-from grounding.features.steps import Sampling, Steps, encode_pieces, joined_pieces, step_edges_s, steps_covering
-from grounding.media import isolation, video
+from grounding.features.steps import Steps
+from grounding.features.timeline import Timeline
+from grounding.features.viewing import Viewing, Watched
+from grounding.media import isolation, motion, video
 from grounding.media.checks import check_file
+from grounding.media.motion import Flow
 
 
 class Clip:
@@ -30,39 +36,72 @@ class Clip:
         info = encoders.cache.one(("probe", self.digest), self._probe)
         self.duration_s = float(info["duration_s"])
         self.size = (int(info["size"][0]), int(info["size"][1]))
+        self.timeline, self._glimpses = Timeline.of(self.duration_s, info["keys_s"]), dict[int, np.ndarray]()
+        self._motion_key = ("motion", motion.PER_S, motion.SIDE, motion.GRID, self.digest)
 
     def _probe(self) -> Arrays:
         info = turns.COPIES.once(lambda: isolation.call(video.probe, self.path))
-        return {"duration_s": torch.tensor(info.duration_s, dtype=torch.float64), "size": torch.tensor(info.size)}
+        return {name: torch.tensor(value, dtype=torch.float64) for name, value in vars(info).items()}
 
     def frames(self, times_s: Sequence[float], size: tuple[int, int]) -> Iterator[np.ndarray]:
         return isolation.stream(video.frames_at, self.path, times_s, size)
 
+    def step_frames(self, steps: Sequence[int]) -> Iterator[np.ndarray]:
+        """The frames of the ascending steps. Two decoders take alternate pieces, where each can start at its own."""
+        timeline, size = self.timeline, (self.encoders.siglip.settings.frame_side,) * 2
+        by_piece = [list(own) for _, own in groupby(steps, partial(bisect_right, [p.start for p in timeline.pieces]))]
+        count = min(len(by_piece), 2 if timeline.pieces_stand_alone else 1)
+        shares = ([timeline.times_s[step] for own in by_piece[n::count] for step in own] for n in range(count))
+        decoders = isolation.streams(video.frames_at, [(self.path, times_s, size) for times_s in shares])
+        for own, decoder in zip(by_piece, cycle(decoders)):
+            yield from islice(decoder, len(own))
+        yield from chain(*decoders)  # nothing is left, but only a decoder that has finished is used again
+
+    def glimpses(self, steps: Sequence[int]) -> list[np.ndarray]:
+        """The frames of a few steps. They are kept, so that the filmstrip and the glance share one decoding."""
+        if missing := [step for step in steps if step not in self._glimpses]:
+            self._glimpses |= zip(missing, turns.COPIES.in_turn(self.step_frames(missing), 0), strict=True)
+        return [self._glimpses[step] for step in steps]
+
     def steps(self, progress: Progress = silent, segment: Span | None = None) -> Steps:
-        """Each piece is cached as soon as it is ready, so stopped work goes on, and a segment costs only its own."""
-        edges_s, siglip = step_edges_s(self.duration_s), self.encoders.siglip
-        sampling, middles_s = Sampling.of(len(edges_s) - 1, self.encoders.exact), (edges_s[:-1] + edges_s[1:]) / 2
-        wanted, length = steps_covering(edges_s, *(segment or (0, self.duration_s))), sampling.chunk_steps
-        starts = range(wanted.start // length * length, wanted.stop, length)
+        return Viewing(self, segment, progress).finished()
 
-        def encode(missing: list[int]) -> Iterator[Arrays]:
-            times_s = torch.cat([middles_s[start : start + length] for start in missing]).tolist()
-            frames = self.frames(times_s, (siglip.settings.frame_side, siglip.settings.frame_side))
-            return encode_pieces(frames, len(times_s), siglip, sampling, progress)
+    def steps_so_far(
+        self, progress: Progress, segment: Span | None, pointed_at: Callable[[], Sequence[Span]]
+    ) -> Iterator[Watched]:
+        return Viewing(self, segment, progress).sharpening(pointed_at)
 
-        pieces = list(self.encoders.cache.each(("steps", siglip.picture_key, sampling, self.digest), starts, encode))
-        steps = joined_pieces(pieces, edges_s[starts[0] : starts[-1] + length + 1])
-        return steps.within(*segment) if segment else steps
+    def motion(self, seconds: Sequence[int], progress: Progress = silent) -> Iterator[np.ndarray]:
+        """The optical flow through each of the ascending whole seconds, as `Flow.cells`."""
 
-    def boxes_at(self, times_s: Sequence[float], progress: Progress = silent) -> Iterator[Boxes]:
-        """The boxes of the frame at each of the ascending times, as soon as each is ready."""
-        owlvit = self.encoders.owlvit
+        def measure(missing: list[int]) -> Iterator[Arrays]:
+            flows = isolation.stream(motion.flows_and_frames, self.path, missing)
+            return (_as_arrays(flow) for flow in turns.COPIES.in_turn(flows, 0, 0, progress) if isinstance(flow, Flow))
+
+        return (
+            arrays["flow"].float().numpy() for arrays in self.encoders.cache.each(self._motion_key, seconds, measure)
+        )
+
+    def boxes_at(
+        self, times_s: Sequence[float], progress: Progress = silent, followed: Sequence[int] = ()
+    ) -> Iterator[Boxes]:
+        """The boxes of the frame at each of the ascending times, as soon as each is ready.
+
+        The same decoding leaves the `motion` of the `followed` seconds in the cache.
+        """
+        owlvit, cache = self.encoders.owlvit, self.encoders.cache
 
         def decoded(missing_s: list[float]) -> Iterator[np.ndarray]:
-            for time_s, pixels in zip(missing_s, self.frames(missing_s, (owlvit.settings.side,) * 2), strict=True):
+            seconds, due_s = sorted({*followed} - {*cache.known(self._motion_key, followed)}), iter(missing_s)
+            for item in isolation.stream(
+                motion.flows_and_frames, self.path, seconds, missing_s, (owlvit.settings.side,) * 2
+            ):
+                if isinstance(item, Flow):
+                    cache.put(self._motion_key, item.second, _as_arrays(item))
+                    continue
                 if self.on_frame:
-                    self.on_frame(self, time_s, pixels)
-                yield pixels
+                    self.on_frame(self, next(due_s), item)
+                yield item
 
         def detect(missing_s: list[float]) -> Iterator[Arrays]:
             found = owlvit.detect_each(decoded(missing_s))
@@ -70,3 +109,7 @@ class Clip:
 
         key = ("frame boxes", owlvit.picture_key, self.digest)
         return map(Boxes.from_arrays, self.encoders.cache.each(key, [round(float(t), 3) for t in times_s], detect))
+
+
+def _as_arrays(flow: Flow) -> Arrays:
+    return {"flow": torch.from_numpy(flow.cells)}

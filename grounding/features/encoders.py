@@ -2,6 +2,7 @@ from functools import lru_cache
 from pathlib import Path
 
 from grounding.core.files import bundled
+from grounding.encoders import threads
 from grounding.encoders.owlvit import OwlVit
 from grounding.encoders.reader import TrainedReader
 from grounding.encoders.runtime import Runtime
@@ -18,6 +19,11 @@ class Encoders:
         self.siglip = _shared_siglip(self.settings.siglip, Runtime.best(exact))
         self.owlvit = _shared_owlvit(self.settings.owlvit, Runtime.best(exact))
         self.reader = _shared_reader(bundled("checkpoints") / "reader.safetensors")
+
+    def load(self) -> None:
+        """Now, and not while a visitor waits."""
+        threads.pool()
+        self.siglip.pictures, self.siglip.text, self.owlvit.detector, self.owlvit.text, self.reader.loaded  # noqa: B018
 
 
 # Checkpoints that name the same encoder share one copy of its weights.

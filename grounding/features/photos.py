@@ -25,6 +25,7 @@ WHOLE: Box = (0, 0, 1, 1)
 PANORAMA_ASPECT = 2.5  # squashed to a square, its things are too thin to know
 FINE_FROM = 1100  # pixels on the longer side; a smaller photo has no detail that one pass misses
 TILES_ACROSS, MOST_TILES, TILE_OVERLAP = 3, 12, 0.25
+ZOOM_REACH = 2  # from a box's centre, in its longer sides
 CUT_WITHIN = 0.01  # of a tile's edge
 
 
@@ -56,6 +57,14 @@ class Photo:
             counts = [TILES_ACROSS, TILES_ACROSS]
         tiles = tuple((x1, y1, x2, y2) for (x1, x2), (y1, y2) in product(*map(_overlapping_parts, counts)))
         return Photo(self.path, self.encoders, tiles)
+
+    def zoomed(self, boxes_xyxy: Sequence[Sequence[float]]) -> "Photo":
+        """The same again, with a tile round each box. Their edges are rounded, so that other questions share them."""
+        around = []
+        for x1, y1, x2, y2 in boxes_xyxy:
+            x, y, reach = (x1 + x2) / 2, (y1 + y2) / 2, ZOOM_REACH * max(x2 - x1, y2 - y1, 0.02)
+            around.append(tuple(np.clip([x - reach, y - reach, x + reach, y + reach], 0, 1).round(2).tolist()))
+        return Photo(self.path, self.encoders, (*self.tiles, *dict.fromkeys(around)))
 
     @property
     def picture(self) -> Picture:

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Protocol
 
+import numpy as np
 import torch
 from torch import Tensor
 
@@ -19,6 +20,7 @@ from grounding.features.encoders import Encoders
 from grounding.features.photos import Photo
 from grounding.features.sentences import Sentence
 from grounding.features.steps import Steps
+from grounding.features.viewing import Watched
 from grounding.text.reading import Reading, tokens_of
 from grounding.text.words import words_of
 
@@ -30,7 +32,13 @@ class ClipFeatures(Protocol):
     size: tuple[int, int]
 
     def steps(self, progress: Progress = silent, segment: Span | None = None) -> Steps: ...
-    def boxes_at(self, times_s: Sequence[float], progress: Progress = silent) -> Iterator[Boxes]: ...
+    def steps_so_far(
+        self, progress: Progress, segment: Span | None, pointed_at: Callable[[], Sequence[Span]]
+    ) -> Iterator[Watched]: ...
+    def motion(self, seconds: Sequence[int], progress: Progress = silent) -> Iterator[np.ndarray]: ...
+    def boxes_at(
+        self, times_s: Sequence[float], progress: Progress = silent, followed: Sequence[int] = ()
+    ) -> Iterator[Boxes]: ...
 
 
 class PhotoFeatures(Protocol):
@@ -40,6 +48,7 @@ class PhotoFeatures(Protocol):
     @property
     def is_panorama(self) -> bool: ...
     def closer(self) -> "PhotoFeatures | None": ...
+    def zoomed(self, boxes_xyxy: Sequence[Sequence[float]]) -> "PhotoFeatures": ...
     def crops(self, box_numbers: Sequence[int]) -> Tensor: ...
 
 

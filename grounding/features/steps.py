@@ -1,37 +1,38 @@
 """A clip as one SigLIP vector a second, without paying for every second."""
 
 import math
-from collections import deque
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import cv2
 import numpy as np
-import torch
 from torch import Tensor
 
-from grounding.core import turns
-from grounding.core.progress import Progress
-from grounding.encoders.runtime import Arrays, batches
-from grounding.encoders.siglip import Siglip
+from grounding.encoders.transformer import Merging
 
-FRAME_WORK = 0.1
+FEWEST_RUNS = 8  # unless they show the same picture
 
 
 @dataclass(frozen=True)
 class Sampling:
-    """Which of a clip's seconds share one encoded frame."""
+    """Which of a clip's seconds share one encoded frame, and how finely that is encoded."""
 
-    chunk_steps: int = 16
-    runs_per_chunk: int = 10
+    share: float = 0.625  # of the steps that are encoded, at most
     longest_run: int = 3  # so every step is next to an encoded one
     same_picture: float = 1e-4  # mean squared difference of thumbnails: about three grey levels
     thumbnail_side: int = 16
+    merging: Merging = ((0, 48), (2, 40), (4, 28), (6, 16))  # from 196 tokens to 64
 
     @staticmethod
     def of(steps: int, exact: bool) -> "Sampling":
-        """Past five minutes, the wait matters more than the last point of overlap."""
-        return Sampling(longest_run=1) if exact else Sampling(runs_per_chunk=8) if steps > 300 else Sampling()
+        """A short clip is mostly one scene, whose frames differ too little to survive merging. Past five minutes, the
+        wait matters more than the last point of overlap."""
+        if exact:
+            return Sampling(longest_run=1, merging=())
+        return Sampling(merging=()) if steps <= 45 else Sampling(share=0.5) if steps > 300 else Sampling()
+
+    def thumbnail(self, frame: np.ndarray) -> np.ndarray:
+        return cv2.resize(frame, (self.thumbnail_side,) * 2, interpolation=cv2.INTER_AREA)
 
 
 @dataclass(frozen=True)
@@ -58,15 +59,10 @@ def steps_covering(edges_s: Tensor, start_s: float, end_s: float) -> range:
     return range(first, max(first + 1, int((edges_s[:-1] < end_s).sum())))
 
 
-def step_edges_s(duration_s: float) -> Tensor:
-    """Whole seconds; the last step takes up the remainder, so that none is a sliver."""
-    steps = max(1, math.floor(duration_s + 0.5))
-    return torch.tensor([*range(steps), duration_s], dtype=torch.float64)
-
-
 def similar_runs(thumbnails: np.ndarray, sampling: Sampling) -> list[range]:
     """Merges neighbouring steps, most alike first (Ward's criterion), so that cuts stay between runs."""
     runs = [range(step, step + 1) for step in range(len(thumbnails))]
+    most = max(FEWEST_RUNS, round(sampling.share * len(runs)))
 
     def merging_cost(a: range, b: range) -> float:
         if len(a) + len(b) > sampling.longest_run:
@@ -76,45 +72,15 @@ def similar_runs(thumbnails: np.ndarray, sampling: Sampling) -> list[range]:
 
     while len(runs) > 1:
         cost, at = min((merging_cost(runs[n], runs[n + 1]), n) for n in range(len(runs) - 1))
-        if cost == math.inf or (len(runs) <= sampling.runs_per_chunk and cost > sampling.same_picture):
+        if cost == math.inf or (len(runs) <= most and cost > sampling.same_picture):
             break
         runs[at : at + 2] = [range(runs[at].start, runs[at + 1].stop)]
     return runs
 
 
-def encode_pieces(
-    frames: Iterable[np.ndarray], total: int, siglip: Siglip, sampling: Sampling, progress: Progress
-) -> Iterator[Arrays]:
-    """Yields each chunk of the `total` frames as soon as it is encoded, at one frame for each run of similar steps.
-
-    Frames stream through, so memory is flat in the length.
-    """
-    waiting: deque[tuple[np.ndarray, list[range]]] = deque()
-    size = (sampling.thumbnail_side, sampling.thumbnail_side)
-
-    def representatives() -> Iterator[np.ndarray]:
-        for chunk in batches(frames, sampling.chunk_steps):
-            small = np.stack([cv2.resize(frame, size, interpolation=cv2.INTER_AREA) for frame in chunk])
-            waiting.append((small, runs := similar_runs(small / np.float32(255), sampling)))
-            yield from (chunk[run[(len(run) - 1) // 2]] for run in runs)
-
-    done, vectors = 0, []
-    progress(0, "Watching the clip")
-    for vector in turns.CLIPS.in_turn(siglip.embed_each(representatives()), total * FRAME_WORK, FRAME_WORK, progress):
-        vectors.append(vector)
-        thumbnails, runs = waiting[0]
-        done += len(runs[len(vectors) - 1])
-        if len(vectors) == len(runs):
-            lengths = torch.tensor([len(run) for run in runs])
-            yield {"vectors": torch.stack(vectors), "run_lengths": lengths, "thumbnails": torch.from_numpy(thumbnails)}
-            waiting.popleft()
-            vectors = []
-        progress(done / total, "Watching the clip")
-
-
-def joined_pieces(pieces: Sequence[Arrays], edges_s: Tensor) -> Steps:
-    vectors, lengths, thumbnails = (
-        torch.cat([p[name] for p in pieces]) for name in ("vectors", "run_lengths", "thumbnails")
-    )
-    change = (thumbnails / 255).diff(dim=0, prepend=thumbnails[:1] / 255).abs().mean((1, 2, 3))
-    return Steps(vectors.float().repeat_interleave(lengths, 0), change, edges_s)
+def stand_ins(runs: Sequence[range], glanced: Sequence[int]) -> list[int]:
+    """For each step, the one whose frame is encoded for it: the nearest in its run that is encoded anyway."""
+    choices = ([step for step in run if step in glanced] or [run[(len(run) - 1) // 2]] for run in runs)
+    return [
+        min(own, key=lambda other: abs(other - step)) for run, own in zip(runs, choices, strict=True) for step in run
+    ]

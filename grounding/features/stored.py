@@ -15,6 +15,7 @@ from grounding.encoders.settings import EncoderSettings
 from grounding.features.boxes import Boxes
 from grounding.features.sentences import Sentence
 from grounding.features.steps import Steps
+from grounding.features.viewing import Watched
 from grounding.text.words import WORD, plain, words_of
 
 
@@ -50,7 +51,15 @@ class StoredMedia:
         steps = Steps(vectors, torch.zeros(len(vectors)), edges_s)
         return steps.within(*segment) if segment else steps
 
-    def boxes_at(self, times_s: Sequence[float], progress: Progress = silent) -> Iterator[Boxes]:
+    def steps_so_far(self, progress: Progress, segment: Span | None, pointed_at: object) -> Iterator[Watched]:
+        yield Watched(self.steps(progress, segment), None)
+
+    def motion(self, seconds: Sequence[int], progress: Progress = silent) -> Iterator[np.ndarray]:
+        return iter(())
+
+    def boxes_at(
+        self, times_s: Sequence[float], progress: Progress = silent, followed: Sequence[int] = ()
+    ) -> Iterator[Boxes]:
         self._array("duration", 0)
         for time_s in times_s:
             nearest = int((self._array("times", 1) - time_s).abs().argmin())
@@ -66,6 +75,9 @@ class StoredPhoto(StoredMedia):
     def __init__(self, path: Path) -> None:
         super().__init__(path)
         self.boxes = self._regions(self._array("boxes", 2), self._array("regions", 2))
+
+    def zoomed(self, boxes_xyxy: Sequence[Sequence[float]]) -> "StoredPhoto":
+        return self
 
     def closer(self) -> None:
         return None

@@ -28,6 +28,7 @@ class FrameIndex:
     hidden_frames: bool = False  # some packets are never shown, as after trimming on a phone
     open_groups: bool = False  # some are shown before the key frame that they follow
     partial_keys: bool = False  # some key frames only begin to refresh the picture, as a streaming camera's do
+    layered: bool = False  # HEVC with several temporal layers
 
     @property
     def timed(self) -> bool:
@@ -36,6 +37,10 @@ class FrameIndex:
     @property
     def skippable(self) -> bool:
         return self.container in INDEXED and not self.partial_keys
+
+    def keys_s(self) -> list[tuple[float, float]]:
+        edges_s, keys = [*self.times_s, self.duration_s], set(self.key_ticks if self.skippable else ())
+        return [(edges_s[n], edges_s[n + 1]) for n, tick in enumerate(self.ticks) if not n or tick in keys]
 
     def shown_at(self, time_s: float) -> int:
         return max(0, bisect_right(self.times_s, time_s + 1e-4) - 1)
@@ -62,6 +67,7 @@ def _index_packets(path: Path) -> FrameIndex:
         kind, tick_s = format_of(container), float(stream.time_base)
         if kind == "mov" and _is_unfinished_download(path, stream):
             raise why_unreadable(path)
+        layered = _is_layered(stream)
         usual_ticks = max(1, round(1 / tick_s / float(stream.guessed_rate or 25)))
         lengths: dict[int, int] = {}
         key_ticks: list[int] = []
@@ -87,7 +93,15 @@ def _index_packets(path: Path) -> FrameIndex:
     check_length(len(ticks), duration_s)
     times_s = [(tick - ticks[0]) * tick_s for tick in ticks]
     return FrameIndex(
-        kind, ticks, sorted(key_ticks), times_s, duration_s, hidden_frames or cut_off, open_groups, partial_keys
+        kind,
+        ticks,
+        sorted(key_ticks),
+        times_s,
+        duration_s,
+        hidden_frames or cut_off,
+        open_groups,
+        partial_keys,
+        layered,
     )
 
 
@@ -96,6 +110,12 @@ def _is_unfinished_download(path: Path, stream: VideoStream) -> bool:
     listed = min(stream.frames, len(stream.index_entries))
     last = stream.index_entries[listed - 1] if listed else None
     return last is not None and last.pos + last.size > path.stat().st_size
+
+
+def _is_layered(stream: VideoStream) -> bool:
+    """By the count of temporal layers in HEVC's configuration record, where 0 means unknown."""
+    record = stream.codec_context.extradata or b""
+    return stream.codec_context.name == "hevc" and not (len(record) > 21 and record[21] >> 3 & 7 == 1)
 
 
 def _stands_alone(key: av.Packet, stream: VideoStream) -> bool:

@@ -10,7 +10,7 @@ import queue
 import subprocess
 import sys
 import threading
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path
 from typing import Any, TypeVar
@@ -22,7 +22,7 @@ from grounding.core.errors import GroundingError
 
 T = TypeVar("T")
 
-READ_AHEAD = 16
+READ_AHEAD = 24
 IDLE_WORKERS = 2
 LOW_PRIORITY = getattr(psutil, "BELOW_NORMAL_PRIORITY_CLASS", 10)  # Windows has classes, the rest niceness
 
@@ -84,11 +84,28 @@ def stream(generator: Callable[..., Iterator[T]], *arguments: object, background
 
     A `background` child gives way to all other work.
     """
+    next(items := _streamed(generator, arguments, background))
+    yield from items
+
+
+def streams(generator: Callable[..., Iterator[T]], each: Iterable[tuple[object, ...]]) -> list[Iterator[T]]:
+    """A `stream` for each tuple of arguments. These all start now, and not when they are first read."""
+    started = [_streamed(generator, arguments, background=False) for arguments in each]
+    for items in started:
+        next(items)
+    return started
+
+
+def _streamed(
+    generator: Callable[..., Iterator[Any]], arguments: tuple[object, ...], background: bool
+) -> Iterator[Any]:
+    """Yields None once the child has its job."""
     worker = _Worker() if background else _take_worker()
     try:
         if background:
             psutil.Process(worker.process.pid).nice(LOW_PRIORITY)
         worker.send((generator, arguments))
+        yield None
         while (reply := worker.receive())[0] == "item":
             yield reply[1]
         if reply[0] == "error":

@@ -1,5 +1,6 @@
 """A video file to upright frames at true times."""
 
+import os
 from bisect import bisect_right
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
@@ -28,6 +29,7 @@ BACKDROP_FRAMES = 30  # a sticker may fade in
 class VideoInfo:
     duration_s: float
     size: tuple[int, int]  # width and height as a player shows them
+    keys_s: list[tuple[float, float]]  # when each frame is on screen that decoding can start from
 
 
 def probe(path: Path) -> VideoInfo:
@@ -37,7 +39,8 @@ def probe(path: Path) -> VideoInfo:
     if index.container != ANIMATION:
         with container.opened(path) as (_, stream):
             aspect = stream.sample_aspect_ratio or aspect
-    return VideoInfo(index.duration_s, Display(frame).turned((max(1, round(frame.width * aspect)), frame.height)))
+    size = Display(frame).turned((max(1, round(frame.width * aspect)), frame.height))
+    return VideoInfo(index.duration_s, size, index.keys_s())
 
 
 def first_frame(path: Path) -> av.VideoFrame:
@@ -48,11 +51,16 @@ def first_frame(path: Path) -> av.VideoFrame:
 
 def frames_at(path: Path, times_s: Sequence[float], size: tuple[int, int]) -> Iterator[np.ndarray]:
     """The frame on screen at each of the ascending times, upright and scaled to `size`: [height, width, 3]."""
+    return frames_sized(path, [(time_s, size) for time_s in times_s])
+
+
+def frames_sized(path: Path, requests: Sequence[tuple[float, tuple[int, int]]]) -> Iterator[np.ndarray]:
+    """The same, with a size for each time."""
     index = index_frames(path)
-    wanted = [index.shown_at(time_s) for time_s in times_s]
+    wanted = [index.shown_at(time_s) for time_s, _ in requests]
     numbered = _number(_stored_frames(path, {index.ticks[n] for n in wanted}), index)
     reached, frame, display = -1, None, None
-    for number in wanted:
+    for number, (_, size) in zip(wanted, requests, strict=True):
         while reached < number and (following := next(numbered, None)):
             reached, frame = following
         if frame is None or index.times_s[number] - index.times_s[reached] > 2:
@@ -86,6 +94,8 @@ def _stored_frames(path: Path, wanted_ticks: set[int] | None = None) -> Iterator
         return
     with container.opened(path) as (file, stream):
         packets, decoder = container.packets(file, stream), _decoder(stream)
+        if wanted_ticks:  # another decoder, or an encoder, is at work too
+            decoder.thread_count = max(1, min(16, (os.cpu_count() or 1) // 2))
         if wanted_ticks and index.skippable:
             yield from _decode_only(wanted_ticks, index, packets, decoder)
         else:
@@ -141,7 +151,8 @@ def _decode_only(
 
     def skipping_unwanted(run: Iterator[av.Packet]) -> Iterator[av.Packet]:
         for packet in run:
-            if decoder.name == "h264":  # other codecs do refer to the frames that this drops
+            # Other codecs, and HEVC in several temporal layers, do refer to the frames that this drops.
+            if decoder.name == "h264" or (decoder.name == "hevc" and not index.layered):
                 decoder.skip_frame = "DEFAULT" if packet.pts in ticks else "NONREF"
             yield packet
 

@@ -95,7 +95,7 @@ def _object_frames(axes: Axes, result: ObjectsResult) -> None:
     frames = _frames(result, times_s)
     for time_s, pixels in zip(times_s, frames, strict=True):
         for thing in result.objects:
-            if box := overlays.box_at(thing.frames, time_s):
+            if box := overlays.box_at(thing.track, time_s):
                 overlays.draw_box(pixels, box, result.size, thing.phrase)
     axes.imshow(np.hstack(frames))
     axes.axis("off")

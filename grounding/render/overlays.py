@@ -1,6 +1,5 @@
 """Boxes drawn into pixels, and the clips made of them."""
 
-from bisect import bisect_right
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
@@ -12,27 +11,13 @@ from PIL import ImageColor
 from grounding.core.extents import Box
 from grounding.media import display, playable, scrubbing
 from grounding.render import palette
-from grounding.results.answers import GroundedObject, ObjectFrame
-
-SAME_THING_IOU = 0.15  # below this the box jumps, as it must at a cut
+from grounding.results.answers import GroundedObject, TrackPoint
 
 
-def _overlap(a: Box, b: Box) -> float:
-    """IoU without torch, which the decoder processes that draw clips do not load."""
-    shared = max(0, min(a[2], b[2]) - max(a[0], b[0])) * max(0, min(a[3], b[3]) - max(a[1], b[1]))
-    return shared and shared / (sum((x2 - x1) * (y2 - y1) for x1, y1, x2, y2 in (a, b)) - shared)
-
-
-def box_at(frames: Sequence[ObjectFrame], time_s: float) -> Box | None:
-    """Between sampled frames the box glides. None where the nearest sampled frame lacks the object."""
-    following = bisect_right([frame.time for frame in frames], time_s)
-    before, after = frames[max(0, following - 1)], frames[min(following, len(frames) - 1)]
-    share = (time_s - before.time) / (after.time - before.time) if after.time > before.time else 0
-    nearest = before if share < 0.5 else after
-    if not (before.present and after.present) or _overlap(before.box, after.box) < SAME_THING_IOU:
-        return nearest.box if nearest.present else None
-    x1, y1, x2, y2 = (a + share * (b - a) for a, b in zip(before.box, after.box, strict=True))
-    return x1, y1, x2, y2
+def box_at(track: Sequence[TrackPoint], time_s: float) -> Box | None:
+    """At the nearest point of the track."""
+    nearest = min(track, key=lambda point: abs(point.time - time_s))
+    return nearest.box if nearest.present else None
 
 
 def draw_box(pixels: np.ndarray, box: Box, size: tuple[int, int], label: str, colour: str = palette.MATCH) -> None:
@@ -59,7 +44,7 @@ def write_span(
     def frames() -> Iterator[tuple[float, av.VideoFrame]]:
         for time_s, pixels in scrubbing.frames_within(source, span_s, out_size):
             for thing in objects:
-                if box := box_at(thing.frames, time_s):
+                if box := box_at(thing.track, time_s):
                     draw_box(pixels, box, size, thing.phrase)
             yield time_s, display.as_yuv(pixels)
 

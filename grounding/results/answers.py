@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, fields, is_dataclass
 from pathlib import Path
 from typing import Any
 
-from grounding.core.extents import Box
+from grounding.core.extents import Box, Span
 from grounding.results.explanations import Explanation
 from grounding.text.reading import Reading
 
@@ -38,9 +38,17 @@ class ObjectFrame:
 
 
 @dataclass(frozen=True)
+class TrackPoint:
+    time: float
+    box: Box
+    present: bool
+
+
+@dataclass(frozen=True)
 class GroundedObject:
     phrase: str
     frames: list[ObjectFrame]
+    track: list[TrackPoint] = field(repr=False)
     cluster: list[list[float]] | None = None  # cosines between the frames' chosen regions, as in Eq. 12
 
 
@@ -64,6 +72,7 @@ class MomentResult(Result):
     confidence: float
     moments: list[Moment]
     duration: float
+    seen: list[Span] | None = None  # in a provisional answer, the parts of the clip that it rests on
     considered: list[list[float]] = field(repr=False, compare=False)  # every proposal's extent
     explanation: Explanation | None = field(default=None, repr=False)
 

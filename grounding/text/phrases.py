@@ -1,9 +1,9 @@
-"""Noun phrases, from the lexicon tagger inside TextBlob, which needs no download."""
+"""Noun phrases, from TextBlob's lexicon, which needs no download."""
 
 import re
 from functools import cache
+from importlib.metadata import distribution
 from pathlib import Path
-from typing import Any
 
 from inflection import singularize
 
@@ -28,11 +28,10 @@ THINGS_IN_ING = frozenset("building ceiling clothing painting dressing frosting 
 
 
 @cache
-def _lexicon() -> Any:
-    from textblob.en import lexicon  # brings nltk, which is slow to import
-
-    lexicon.get("the")  # it loads itself on first use
-    return lexicon
+def _lexicon() -> dict[str, str]:
+    """Each word's commonest tag. TextBlob's file is read directly, since importing it takes a second."""
+    lines = Path(str(distribution("textblob").locate_file("textblob/en/en-lexicon.txt"))).read_text("utf-8")
+    return dict(re.findall(r"^([^\s;]\S*) (\S+)", lines, re.MULTILINE))
 
 
 @cache

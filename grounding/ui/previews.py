@@ -11,12 +11,14 @@ from PIL import Image
 
 from grounding.core import turns
 from grounding.core.errors import GroundingError, SetupError
+from grounding.core.extents import spread_times
 from grounding.core.files import CACHE, content_digest, write_whole, written_whole
 from grounding.core.progress import Progress
 from grounding.features.clips import Clip
 from grounding.features.photos import Photo
 from grounding.media import isolation, playable
 
+FILMSTRIP_FRAMES, FILMSTRIP_SIDE = 12, 320
 STILL_SIDE = 640
 STILL_WORK = 0.05
 COPIED_BYTES_PER_S = 2e8
@@ -78,6 +80,17 @@ def stills(clip: Clip, times_s: Sequence[float]) -> list[str]:
         ):
             save_jpeg(pixels, still_path(clip, time_s))
     return [url(still_path(clip, time_s)) for time_s in times_s]
+
+
+def filmstrip(clip: Clip) -> list[str]:
+    """From the frames of the glance, so that it costs no decoding of its own."""
+    paths = [folder_for(clip.path) / f"strip-{n}.jpg" for n in range(FILMSTRIP_FRAMES)]
+    if not all(path.exists() for path in paths):
+        glanced, size = clip.timeline.glanced, playable.even_size(clip.size, FILMSTRIP_SIDE)
+        frames, times_s = clip.glimpses(glanced), np.take(clip.timeline.times_s, glanced)
+        for path, time_s in zip(paths, spread_times((0, clip.duration_s), FILMSTRIP_FRAMES), strict=True):
+            save_jpeg(cv2.resize(frames[np.abs(times_s - time_s).argmin()], size, interpolation=cv2.INTER_AREA), path)
+    return [url(path) for path in paths]
 
 
 def upright_copy(photo: Photo) -> Path:

@@ -38,7 +38,7 @@ def serve(checkpoints: Path | None, compare: Sequence[Path], exact: bool, host: 
 
     print("Loading the encoders and preparing the examples. The first start downloads 1.5 GB.", flush=True)
     encoders = grounders["Full training"].encoders("moment")
-    encoders.siglip.loaded, encoders.owlvit.loaded, encoders.reader.loaded  # noqa: B018 (now, and not while a visitor waits)
+    encoders.load()
     encode_examples(Grounder(checkpoints, exact=exact, cache=storage.example_features))
     storage.sweep_in_background()
     if os.environ.get("SPACES_ZERO_GPU"):

@@ -102,7 +102,7 @@ class Tab:
 
     def _wire_questions(self, asked: list[Any]) -> None:
         questions = [self.file.upload, self.sentence.submit, self.find.click]
-        # One listener, so that a sentence typed during the encoding waits for it and does not start it again.
+        # One listener, so that a sentence typed during the encoding takes it over and does not start it again.
         noted = gr.on(questions, self._note, asked, trigger_mode="always_last", **AT_ONCE)
         noted.then(self._ask, **self._shown_on_page(self.workers))
         self.view.stop(self._stop, trigger_mode="always_last", **AT_ONCE)
@@ -152,8 +152,9 @@ class Tab:
 
         question = Question(sentence or "")
         yield self._update(dict.fromkeys(PARTS if is_new else ANSWER_PARTS))
-        if (yield from self._run(opened, upload, question, visit, bar)) and sentence is not None:
-            yield from self._run(self.workbench.ask, upload, question, visit, bar, sentence)
+        if (yield from self._run(opened, upload, question, visit, bar)):
+            action = self.workbench.prepare if sentence is None else self.workbench.ask
+            yield from self._run(action, upload, question, visit, bar, lambda: visit.sentence == sentence)
 
     def _control(self, action: Action) -> Callable[..., Updates]:
         def handler(
@@ -179,18 +180,18 @@ class Tab:
         question: Question,
         visit: Visit,
         bar: gr.Progress,
-        while_sentence_is: str | None = None,
+        is_wanted: Callable[[], bool] = lambda: True,
     ) -> Generator[Any, None, bool]:
         """Sends an action's parts to the page for as long as they are wanted. Returns whether it finished."""
 
         def progress(fraction: float, doing: str) -> None:
-            visit.check(upload, while_sentence_is)
+            visit.check(upload, is_wanted())
             bar(fraction, desc=doing)
 
         try:
             path = uploaded(upload)
             for parts in action(path, question, progress):
-                visit.check(upload, while_sentence_is)
+                visit.check(upload, is_wanted())
                 # The stamp tells the page which upload a part belongs to, and that it is new.
                 stamp = {"upload": previews.folder_for(path).name, "sent": time.time()}
                 yield self._update({name: {**part, **stamp} for name, part in parts.items()})

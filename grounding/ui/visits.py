@@ -24,8 +24,8 @@ class Visit:
     def note(self, upload: str | None, sentence: str | None) -> None:
         self.upload, self.sentence, self.unanswered = upload, sentence, True
 
-    def check(self, upload: str | None, sentence: str | None = None) -> None:
-        if upload != self.upload or sentence not in (None, self.sentence):
+    def check(self, upload: str | None, is_wanted: bool) -> None:
+        if upload != self.upload or not is_wanted:
             raise Abandoned
 
 

@@ -10,15 +10,14 @@ from typing import Any, Literal
 
 from grounding.answers.grounder import Grounder
 from grounding.answers.objects import sampled_times
-from grounding.core.extents import Span, checked_segment, spread_times
+from grounding.core.extents import Span, checked_segment
 from grounding.core.progress import Progress
 from grounding.core.tasks import TITLES, Task
 from grounding.explain.options import Explain
 from grounding.features.clips import Clip
+from grounding.features.viewing import Viewing
 from grounding.results.answers import MomentResult, ObjectsResult, RegionResult
 from grounding.ui import exports, previews
-
-FILMSTRIP_FRAMES = 12
 
 Parts = dict[str, Any]
 
@@ -74,7 +73,7 @@ class Workbench:
         )
 
     def open(self, upload: Path, progress: Progress) -> Iterator[Parts]:
-        """Shows the upload, and encodes it while the visitor types."""
+        """Shows the upload."""
         shown = {"id": previews.folder_for(upload).name, "checkpoints": list(self.grounders)}
         if self.task == "region":
             progress(0, "Looking at the photo")
@@ -84,11 +83,17 @@ class Workbench:
         clip = self._clip(upload)
         copy = previews.repackaged_copy(clip, progress)
         player = copy and previews.url(copy)
-        filmstrip = previews.stills(clip, spread_times((0, clip.duration_s), FILMSTRIP_FRAMES))
+        filmstrip = previews.filmstrip(clip)
         yield {
             "media": {**shown, "url": player, "size": clip.size, "duration": clip.duration_s, "filmstrip": filmstrip}
         }
-        clip.steps(progress)
+        Viewing(clip, None, progress).glance()
+
+    def prepare(self, upload: Path, question: Question, progress: Progress) -> Iterator[Parts]:
+        """Encodes a clip while the visitor types."""
+        if self.task == "moment":
+            self._clip(upload).steps(progress)
+        return iter(())
 
     def transcode(self, upload: Path, question: Question, progress: Progress) -> Iterator[Parts]:
         """The page asks for this when it has nothing that it can play."""
@@ -99,11 +104,15 @@ class Workbench:
         yield {"player": {"url": previews.url(previews.transcoded_path(clip))}}
 
     def ask(self, upload: Path, question: Question, progress: Progress) -> Iterator[Parts]:
-        result = self._answer(upload, question.sentence, question.explain)
-        yield {"answer": result.to_dict()}
-        if isinstance(result, MomentResult):
-            best = result.moments[0]
-            yield from self.box_nouns(upload, Question(question.sentence, segment=(best.start, best.end)), progress)
+        if self.task == "region":
+            yield {"answer": self._answer(upload, question.sentence, question.explain).to_dict()}
+            return
+        for result in self.grounder.moment_so_far(
+            upload, question.sentence, explain=question.explain, progress=progress
+        ):
+            yield {"answer": result.to_dict()}
+        best = result.moments[0]
+        yield from self.box_nouns(upload, Question(question.sentence, segment=(best.start, best.end)), progress)
 
     def explain(self, upload: Path, question: Question, progress: Progress) -> Iterator[Parts]:
         yield {"explained": self._answer(upload, question.sentence, question.explain).to_dict()}

@@ -20,15 +20,15 @@ from grounding.features.encoders import Encoders
 SECONDS_PER_CALL = 15
 REST_PER_WASTED_S = 20  # a spent quota is refused at once, but a wait for a free GPU lasts a minute
 
-Encode = Callable[[Iterable[np.ndarray]], Iterator[Any]]
+Encode = Callable[..., Iterator[Any]]  # of pictures, and any options
 
 
 def send_large_batches_to(device: str, encoders: Encoders) -> None:
     runtime, lender = Runtime(torch.device(device), torch.float32), Lender()
     siglip, owlvit = Siglip(encoders.siglip.settings, runtime), OwlVit(encoders.owlvit.settings, runtime)
-    siglip.loaded, owlvit.loaded  # noqa: B018 (ZeroGPU must see the weights before the app starts)
-    encoders.siglip.embed_each = lender.routed(encoders.siglip.embed_each, siglip.embed_each, 24, 256)  # type: ignore[method-assign, assignment]
-    encoders.owlvit.detect_each = lender.routed(encoders.owlvit.detect_each, owlvit.detect_each, 6, 24)  # type: ignore[method-assign, assignment]
+    siglip.pictures, owlvit.detector  # noqa: B018 (ZeroGPU must see the weights before the app starts)
+    encoders.siglip.embed_each = lender.routed(encoders.siglip.embed_each, siglip.embed_each, 24, 256)  # type: ignore[method-assign]
+    encoders.owlvit.detect_each = lender.routed(encoders.owlvit.detect_each, owlvit.detect_each, 6, 24)  # type: ignore[method-assign]
 
 
 class Lender:
@@ -41,21 +41,21 @@ class Lender:
         import spaces  # every Space has it, and nothing else needs it
 
         @spaces.GPU(duration=SECONDS_PER_CALL)
-        def borrowed(batch: list[np.ndarray]) -> list[Any]:
-            return list(on_gpu(batch))
+        def borrowed(batch: list[np.ndarray], *options: object) -> list[Any]:
+            return list(on_gpu(batch, *options))
 
-        def encoded(batch: list[np.ndarray]) -> Iterable[Any]:
+        def encoded(batch: list[np.ndarray], *options: object) -> Iterable[Any]:
             if len(batch) >= fewest:
                 asked = time.monotonic()
                 try:
-                    return borrowed(batch)
+                    return borrowed(batch, *options)
                 except gr.Error:
                     self.resting_until = time.monotonic() + REST_PER_WASTED_S * (time.monotonic() - asked)
-            return on_cpu(batch)
+            return on_cpu(batch, *options)
 
-        def encode(pictures: Iterable[np.ndarray]) -> Iterator[Any]:
+        def encode(pictures: Iterable[np.ndarray], *options: object) -> Iterator[Any]:
             remaining = iter(pictures)
             while batch := list(islice(remaining, most if time.monotonic() >= self.resting_until else 2)):
-                yield from encoded(batch)
+                yield from encoded(batch, *options)
 
         return encode

@@ -6,9 +6,6 @@ import sys
 
 import pytest
 import torch
-from transformers import OwlViTVisionConfig, SiglipVisionConfig
-from transformers.models.owlvit.modeling_owlvit import OwlViTEncoder
-from transformers.models.siglip.modeling_siglip import SiglipEncoder
 
 from grounding import Grounder
 from grounding.encoders import int8
@@ -31,7 +28,7 @@ def test_a_linear_map_keeps_small_rows_and_channels_beside_huge_ones(width, dtyp
     x[:, 5] *= 40
     weight[:, 5] /= 40
     x[0], x[1] = x[0] * 1000, 0
-    got = int8.Int8Linear(weight, bias, dtype)(x)
+    got = int8.Int8Linear(weight.chunk(2), bias, dtype)(x)
     assert error(got, x @ weight.T + bias) < (0.15 if width == 256 else 0.25)
     assert torch.equal(got[1], bias.to(dtype))
 
@@ -41,27 +38,12 @@ def test_a_cpu_without_vnni_does_not_overflow():
 import torch
 from grounding.encoders.int8 import Int8Linear, hadamard
 full = torch.ones(64, 32) @ hadamard(32)  # once mixed, every weight and activation is at its largest
-print(float(Int8Linear(full, torch.zeros(64), torch.float32)(full).min()))
+print(float(Int8Linear([full], torch.zeros(64), torch.float32)(full).min()))
 """
     printed = subprocess.check_output(
         [sys.executable, "-c", script], cwd=ROOT, env=os.environ | {"ONEDNN_MAX_CPU_ISA": "AVX2"}
     )
     assert float(printed) == pytest.approx(32, rel=0.01)
-
-
-@pytest.mark.parametrize("dtype", DTYPES)
-@pytest.mark.parametrize(("make", "config"), [(SiglipEncoder, SiglipVisionConfig), (OwlViTEncoder, OwlViTVisionConfig)])
-@torch.no_grad()
-def test_the_layers_agree_whatever_the_batch(make, config, dtype, monkeypatch):
-    torch.manual_seed(0)
-    monkeypatch.setattr(int8, "MOST_SCORES", 1200)  # three heads at a time
-    sizes = {"hidden_size": 64, "intermediate_size": 128, "num_hidden_layers": 2, "num_attention_heads": 4}
-    encoder, x = make(config(**sizes, attn_implementation="eager")).eval(), torch.randn(2, 20, 64) / 10
-    wanted = encoder(inputs_embeds=x).last_hidden_state
-    fast = int8.Int8Encoder(encoder, dtype)
-    got = fast(x).last_hidden_state
-    assert error(got, wanted) < 0.04
-    assert error(fast(x[1:]).last_hidden_state, got[1:].float()) < 0.01
 
 
 def test_the_real_encoders_agree_with_float32(grounder):

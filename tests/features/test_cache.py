@@ -31,7 +31,7 @@ def test_other_settings_get_other_features(grounder):
     photo = grounder.photo(DOGS)
     usual, siglip = photo.crops([300]), photo.encoders.siglip
     photo.encoders.siglip = Siglip(replace(siglip.settings, crop_side=96), siglip.runtime)
-    photo.encoders.siglip.loaded = siglip.loaded
+    photo.encoders.siglip.pictures = siglip.pictures
     assert not torch.equal(photo.crops([300]), usual)
 
 

@@ -1,10 +1,15 @@
 import numpy as np
 
-from grounding.features.steps import Sampling, similar_runs
+from grounding.features.steps import Sampling, similar_runs, stand_ins
 
 
-def test_runs_of_similar_steps_do_not_cross_a_cut():
+def test_runs_of_similar_steps_do_not_cross_a_cut(monkeypatch):
+    monkeypatch.setattr("grounding.features.steps.FEWEST_RUNS", 1)
     thumbnails = np.array([0.1, 0.13, 0.16, 0.8, 0.83, 0.3, 0.33, 0.36])[:, None]
-    assert similar_runs(thumbnails, Sampling(runs_per_chunk=3)) == [range(3), range(3, 5), range(5, 8)]
-    assert len(similar_runs(thumbnails, Sampling())) == 8
+    assert similar_runs(thumbnails, Sampling(share=0.4)) == [range(3), range(3, 5), range(5, 8)]
+    assert len(similar_runs(thumbnails, Sampling(share=1))) == 8
     assert len(similar_runs(np.zeros((8, 1)), Sampling())) == 3
+
+
+def test_a_glanced_step_stands_in_for_its_run():
+    assert stand_ins([range(3), range(3, 6), range(6, 9)], [3, 6, 8]) == [1, 1, 1, 3, 3, 3, 6, 6, 8]

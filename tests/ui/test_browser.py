@@ -40,6 +40,7 @@ class Tab:
 
     def ask(self, sentence):
         expect(self.type(sentence).view.locator(".asked")).to_have_text(sentence)
+        expect(self.view.locator(".verdict")).to_have_attribute("data-provisional", "false")
         return self
 
     def panel(self, name):

@@ -7,7 +7,7 @@ import pytest
 from grounding import Grounder
 from grounding.core.errors import GroundingError
 from grounding.core.progress import silent
-from grounding.media import isolation, playable, video
+from grounding.media import isolation, motion, playable, video
 from grounding.ui.server import load_grounders
 from grounding.ui.workbench import Question, Workbench
 from tests.support import CLIP, ROOT, write_video
@@ -62,7 +62,7 @@ def test_boxes_come_frame_by_frame_with_stills_from_the_same_decoding(bench, gro
         parts = list(bench.box_nouns(upload, Question("a bird"), silent))
         assert [len(part["objects"]["stills"]) for part in parts] == stills_so_far
         assert len(list(upload.parent.rglob("still-*.jpg"))) == 4
-        assert jobs.count(video.frames_at) == 1
+        assert jobs.count(video.frames_at) + jobs.count(motion.flows_and_frames) == 1
 
 
 @pytest.mark.parametrize(

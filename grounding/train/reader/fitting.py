@@ -23,8 +23,8 @@ LEARNING_RATE = 2e-3
 def fit(rows: Sequence[Row], steps: int, seed: int) -> Reader:
     torch.manual_seed(seed)
     runtime, batches = Runtime.best(), _batches(rows, Random(seed))
-    reader = Reader().to(runtime.device)  # in evaluation mode: the sentences never repeat, so dropout has no use
-    optimiser = torch.optim.AdamW([p for p in reader.parameters() if p.requires_grad], LEARNING_RATE)
+    reader = Reader(runtime.device)
+    optimiser = torch.optim.AdamW(reader.parameters(), LEARNING_RATE)
     schedule = torch.optim.lr_scheduler.LambdaLR(
         optimiser, lambda step: min((step + 1) / 100, 1 - step / max(1, steps))
     )
@@ -68,5 +68,5 @@ def _surprise(logits: Tensor, right: Tensor) -> Tensor:
 
 
 def save(reader: Reader, path: Path) -> None:
-    learnt = {name: p.detach().half().cpu() for name, p in reader.named_parameters() if p.requires_grad}
+    learnt = {name: p.detach().half().cpu() for name, p in reader.named_parameters()}
     write_whole(path, serialised(learnt))

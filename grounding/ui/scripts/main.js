@@ -26,7 +26,7 @@ function showAnswer(part) {
   answer = part;
   panels = [];
   stage?.showAnswer(answer);
-  if (answer) {
+  if (answer?.explanation) {
     const state = { question: { sentence: answer.sentence, explain: {} }, selected: 0, objects: null };
     const send = (event, extra = {}) => {
       fill(notice);

@@ -1,13 +1,12 @@
 // The top of the page: the upload itself, the answer in words, and the boxes that move on the playing video.
 
-// The same rule as box_at in overlays.py.
-function boxAt(frames, time) {
-  const following = frames.filter((frame) => frame.time <= time).length;
-  const [before, after] = [frames[Math.max(0, following - 1)], frames[Math.min(following, frames.length - 1)]];
-  const share = after.time > before.time ? (time - before.time) / (after.time - before.time) : 0;
-  const nearest = share < 0.5 ? before : after;
-  if (!(before.present && after.present) || overlap(before, after) < 0.15) return nearest.present ? nearest.box : null;
-  return before.box.map((edge, n) => edge + share * (after.box[n] - edge));
+const nearestTo = (time, points) => points.reduce((a, b) => (Math.abs(b.time - time) < Math.abs(a.time - time) ? b : a));
+
+function seenSoFar({ seen, duration, moments }, media) {
+  const share = seen.reduce((sum, [start, end]) => sum + end - start, 0) / duration;
+  const parts = seen.map(([start, end]) => make("div.seen", { style: spanStyle({ start, end }, duration) }));
+  const strip = make("div.watched", {}, filmstrip(media.filmstrip), parts, make("div.so-far", { style: spanStyle(moments[0], duration) }));
+  return make("div.provisional", {}, make("p", {}, make("strong", {}, "Provisional. "), `It has seen ${Math.ceil(100 * share)}% of the clip, marked below.`), strip);
 }
 
 function labelledBox(box, size, label, kind = "answer") {
@@ -47,11 +46,9 @@ function createStage(media, root, askForCopy) {
       stopAt = null;
       video.pause();
     }
-    const frames = objects?.objects[0].frames ?? [];
-    const end = frames.length === objects?.total ? objects.segment[1] : frames.at(-1)?.time;
-    const things = objects && time >= objects.segment[0] && time <= end ? objects.objects : [];
-    const boxes = things.map(({ phrase, frames }) => [boxAt(frames, time), phrase]).filter(([box]) => box);
-    fill(overlay, boxes.map(([box, phrase]) => labelledBox(box, media.size, phrase)));
+    const things = objects?.objects.filter(({ track }) => time >= track[0].time && time <= track.at(-1).time) ?? [];
+    const points = things.map(({ phrase, track }) => ({ phrase, ...nearestTo(time, track) }));
+    fill(overlay, points.filter(({ present }) => present).map(({ box, phrase }) => labelledBox(box, media.size, phrase)));
   }
 
   function eachFrame() {
@@ -98,16 +95,19 @@ function createStage(media, root, askForCopy) {
     const guess = answer.found ? "" : ` Its best guess, ${video ? describe(best, media) : "the dashed box"}, is only a guess.`;
     const list = video ? "Best moments, by score. Press to play." : "Best boxes, by score. Press to see.";
     verdict.dataset.found = answer.found;
+    verdict.dataset.provisional = Boolean(answer.seen);
     fill(
       verdict,
       make("p.asked", {}, answer.sentence),
       make("h2", {}, headline),
       make("p", {}, sure + guess),
+      answer.seen && seenSoFar(answer, media),
       answer.reading && readingLine(answer.reading),
       make("p.how", {}, answer.found ? list : "These scores only rank the guesses."),
       make("ol.choices", {}, choices),
     );
-    video ? seek(Math.min(best.start + 0.5, (best.start + best.end) / 2)) : showBest();
+    if (!video) showBest();
+    else if (video.paused) seek(Math.min(best.start + 0.5, (best.start + best.end) / 2));
   }
 
   function showObjects(latest) {
