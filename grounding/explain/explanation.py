@@ -8,7 +8,7 @@ from grounding.explain.counterfactuals import counterfactual
 from grounding.explain.deletion import deletion
 from grounding.explain.options import Explain
 from grounding.explain.proposals import described_proposals
-from grounding.models.ccl.critical import ProposalSets, choose_sets, contributions, inessential_beside
+from grounding.models.ccl.critical import ProposalSets, choose_sets, contributions, importance, inessential_beside
 from grounding.models.ranking import Ranking
 from grounding.results.explanations import Explanation
 
@@ -23,7 +23,7 @@ def explain(ranking: Ranking, options: Explain) -> Explanation:
     generator = torch.Generator().manual_seed(options.seed % 2**64)
     contribution = contributions(model, ranking.encoded, options.method)
     size = min(options.set_size or 0, len(order)) or max(1, min(PAPER_SET_SIZES[model.config.task], len(order) // 3))
-    sets = damaged = choose_sets(contribution, mask, size, generator)
+    sets = damaged = choose_sets(importance(contribution, options.method), mask, size, generator)
     if options.damage:
         picked = torch.zeros_like(mask).index_fill(1, order[list(options.damage)], True)
         damaged = ProposalSets(picked, inessential_beside(picked, mask, generator))

@@ -34,7 +34,8 @@ def lesson(findings: BoxFindings, proposals: Proposals) -> Lesson:
     colour = looks.box_colour.clamp(-2, 0.5) + looks.crop_colour.clamp(-2, 0.5)
     colour = colour * (1 - 3 * cue(cues, "negation", "attribute"))
     appearance = 0.5 * looks.thing + 0.55 * looks.description + 0.3 * looks.sentence + 0.55 * crop + 0.5 * colour
-    appearance = appearance + 0.45 * log_area - 0.4 * group - looks.more_like_landmark
+    usually_large = 0.45 * log_area * (1 - cue(cues, "relation", "near", "far", "left of", "right of"))
+    appearance = appearance + usually_large - 0.4 * group - looks.more_like_landmark
     place, picks_one = _place(findings, instance, offsets, linked)
     picks_one = torch.maximum(picks_one, cue(cues, "relation", "near", "far") * (1 - cue(cues, "negation", "relation")))
     picks_one = picks_one * (1 - cue(cues, "plural", True))
@@ -71,7 +72,7 @@ def _place(findings: BoxFindings, instance: Tensor, offsets: Offsets, linked: Te
     ordered = middle = cue(cues, "horizontal", "middle")
     for order, name in ORDERS.items():
         ahead, towards = getattr(counts, order), in_picture.get(order, 0 * x)
-        first = 7 * towards - (4 if name == "size" else 1.5) * ahead.clamp(max=1.5)
+        first = 7 * towards - (4 if name == "size" else 1) * ahead.clamp(max=1)
         several = torch.where(before > 0, -4 * (ahead - before).clamp(0, 1), 1.5 * (8 * towards).tanh() + first / 4)
         one = torch.where(before > 0, -4 * (ahead - before).abs().clamp(max=2), first)
         score = torch.lerp(torch.lerp(one, several, plural), 4 * ahead.clamp(max=1) - 3.5 * towards, denied)

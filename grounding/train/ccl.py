@@ -94,7 +94,11 @@ class CclObjective(Objective):
 
     def after_step(self) -> None:
         for bank in (self.model.banks.proposal, self.model.banks.query) if self.swaps else ():
-            bank.update(processes.summed(bank.totals(self.swaps)), self.recipe.momentum)
+            if self.recipe.average_banks:
+                bank.update(processes.summed(bank.totals(self.swaps)), self.recipe.momentum)
+            else:
+                bank.resample(self.swaps, self.recipe.momentum)
+                processes.take_from_first(bank.vectors)
 
     @torch.no_grad()
     def begin(self, phase: Phase, random: Random) -> None:

@@ -45,6 +45,7 @@ class Recipe:
     temperature: float = setting(0.5, "VGN, IGN: tau of Eq. 5", least=0.01)
     bank_size: int = setting(100, "VGN, IGN: B", least=1)
     momentum: float = setting(0.9, "VGN, IGN: alpha of the memory banks")
+    average_banks: bool = setting(False, "VGN, IGN: average features into the banks, and do not keep samples")
     paper_windows: bool = setting(False, "VGN: six widths over 256 steps")
 
     frame_loss: FrameLoss = setting("full", "frame-MIL: a row of the paper's Table 1")
@@ -57,7 +58,9 @@ class Recipe:
 def preset(name: Preset, task: Task) -> Recipe:
     if name == "default":
         return {
-            "moment": Recipe(epochs=3, ccl_epochs=0.3, learning_rate=6e-3, hidden=48, found_prior=0.6),
+            "moment": Recipe(
+                epochs=4, ccl_epochs=0.1, batch_size=8, learning_rate=6e-3, hidden=48, mil_weight=0.1, found_prior=0.6
+            ),
             "region": Recipe(
                 set_size=12,
                 batch_size=8,
@@ -81,6 +84,7 @@ def preset(name: Preset, task: Task) -> Recipe:
         margin=1.0,
         ccl_epochs=10,
         ccl_keeps_mil=False,
+        average_banks=True,
         attribution="gradient_sum",
         rank_weight=1,
         rank_margin=0.6,

@@ -43,6 +43,19 @@ class Bank(nn.Module):
         used = total[:, -1] > 0
         self.vectors[used] = momentum * self.vectors[used] + (1 - momentum) * total[used, :-1] / total[used, -1:]
 
+    def resample(self, swaps: list["Swap"], momentum: float) -> None:
+        """Ours: with chance 1 - alpha, a slot that was drawn becomes one of the features that it replaced.
+
+        That is `update` on average. But the draws are almost uniform, so averaging makes every slot the same vector.
+        """
+        if own := [swap for swap in swaps if swap.bank is self]:
+            slots, replaced = torch.cat([s.slots for s in own]), torch.cat([s.replaced for s in own])
+            chances = (slots == torch.arange(len(self.vectors), device=slots.device)[:, None]) * torch.rand(
+                len(slots)
+            ).to(slots.device)
+            renewed = (chances.amax(1) > 0) & (torch.rand(len(self.vectors)) > momentum).to(slots.device)
+            self.vectors[renewed] = replaced[chances.argmax(1)[renewed]]
+
 
 class Swap(NamedTuple):
     bank: Bank

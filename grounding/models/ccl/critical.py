@@ -23,7 +23,13 @@ class Selection:
 
 
 def select(network: GroundingNetwork, encoded: Encoded, how: Selection, generator: torch.Generator) -> ProposalSets:
-    return choose_sets(contributions(network, encoded, how.method), encoded.proposals.mask, how.size, generator)
+    contribution = contributions(network, encoded, how.method)
+    return choose_sets(importance(contribution, how.method), encoded.proposals.mask, how.size, generator)
+
+
+def importance(contribution: Tensor, method: Attribution) -> Tensor:
+    """The paper goes by the signed value. But a rival that the answer is counted against is far from inessential."""
+    return contribution if method == "gradient_sum" else contribution.abs()
 
 
 def contributions(network: GroundingNetwork, encoded: Encoded, method: Attribution) -> Tensor:

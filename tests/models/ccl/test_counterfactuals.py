@@ -5,7 +5,7 @@ import torch
 
 from grounding.core.trees import mapped
 from grounding.models.ccl.banks import Bank, Swap
-from grounding.models.ccl.critical import choose_sets, contributions
+from grounding.models.ccl.critical import choose_sets, contributions, importance
 from grounding.models.ccl.network import Intervention
 from grounding.models.ccl.strategies import rewire, transform
 from grounding.models.ranking import rank
@@ -55,6 +55,24 @@ def test_momentum_update():
     bank.vectors[:] = torch.tensor([[10.0], [20]])
     bank.update(bank.totals([Swap(bank, slots, replaced), Swap(Bank(2, 1), slots + 1, replaced)]), 0.9)
     assert bank.vectors.flatten().tolist() == pytest.approx([9.2, 20])
+
+
+def test_resampling_is_the_momentum_update_on_average_and_keeps_real_features():
+    torch.manual_seed(0)
+    bank, slots = Bank(1001, 1), torch.arange(1000).repeat(2)
+    bank.vectors[:] = 10
+    bank.resample([Swap(bank, slots, torch.tensor([[1.0], [3]]).repeat_interleave(1000, 0))], 0.9)
+    assert (bank.vectors.unique().tolist(), float(bank.vectors[-1])) == ([1, 3, 10], 10)
+    assert float(bank.vectors.mean()) == pytest.approx(9.2, abs=0.2)
+
+
+@pytest.mark.parametrize(("method", "critical"), [("gradient_sum", [0, 2]), ("gradient_x_activation", [0, 1])])
+def test_a_rival_that_counts_against_the_match_is_critical(method, critical):
+    weights = importance(torch.tensor([[3.0, -2, 1, 0]]), method)
+    assert (
+        choose_sets(weights, torch.ones(1, 4, dtype=torch.bool), 2, seeded()).critical[0].nonzero()[:, 0].tolist()
+        == critical
+    )
 
 
 @pytest.mark.parametrize("level", ["feature", "interaction"])
