@@ -17,8 +17,9 @@ from grounding.features.sentences import Sentence
 from grounding.features.steps import Steps
 from grounding.models.building import build
 from grounding.models.config import ModelConfig
-from grounding.proposals.moments import moment_pair
+from grounding.proposals.moments import Question, moment_pair
 from grounding.proposals.regions import region_pair
+from grounding.text.events import EventReading
 from grounding.text.reading import Reading
 
 ROOT = Path(__file__).parents[1]
@@ -60,8 +61,10 @@ def tiny_moment(steps=30, event=(10, 16), width=16, seed=0):
     vectors -= (vectors @ query)[:, None] * query * 0.9
     vectors[slice(*event)] += 0.6 * query
     clip = Steps(F.normalize(vectors, dim=-1), torch.rand(steps) / 10, torch.arange(steps + 1.0))
+    reading = EventReading("a", "c", relation=("after", "before", "after")[seed])
+    question = Question.of(("a", "b", "c"), torch.randn(3, 8), reading, [query, F.normalize(torch.randn(width), dim=0)])
     config = ModelConfig("moment", visual_dim=width, word_dim=8, hidden=8, bank_size=10)
-    return _tiny_model(config), moment_pair(clip, Sentence(("a", "b", "c"), torch.randn(3, 8), query), config)
+    return _tiny_model(config), moment_pair(clip, question, config)
 
 
 def tiny_region(count=9, width=16, seed=0):

@@ -4,14 +4,14 @@ import copy
 import os
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
-from grounding.answers import tracks
+from grounding.answers import instances, tracks
 from grounding.answers.arguments import as_options, as_path, as_phrases, as_seconds, as_segment, as_sentence, as_text
-from grounding.answers.objects import ground_phrase, sampled_times
+from grounding.answers.objects import Followed, phrases_to_ground, sampled_times
 from grounding.answers.regions import ranked_regions
-from grounding.core import limits
 from grounding.core.errors import GroundingError
 from grounding.core.extents import Span, checked_segment
 from grounding.core.files import bundled
@@ -30,11 +30,9 @@ from grounding.features.viewing import Watched
 from grounding.models import storage
 from grounding.models.building import Model
 from grounding.models.ranking import Ranking, rank
-from grounding.proposals import bags
-from grounding.proposals.moments import moment_pair
+from grounding.proposals.moments import moment_pair, question_of
 from grounding.render.notebook import as_png
 from grounding.results.answers import PRESENT_FROM, Moment, MomentResult, ObjectsResult, Region, RegionResult, Result
-from grounding.text.phrases import noun_phrases
 
 PathLike = str | os.PathLike[str]
 
@@ -66,9 +64,10 @@ class Grounder:
         self.models: dict[Task, Any] = {
             task: storage.load(path, task)[0].to(device) for task, path in paths.items() if path.exists()
         }
-        if not self.models["region"].certainty.is_fitted:  # it was trained without labels
-            fitted, _ = storage.load(storage.path_in(bundled("checkpoints"), "region"), "region")
-            self.models["region"].certainty = fitted.to(device).certainty
+        for task in ("moment", "region"):
+            if not self.models[task].certainty.is_fitted:  # it was trained without labels
+                fitted, _ = storage.load(storage.path_in(bundled("checkpoints"), task), task)
+                self.models[task].certainty = fitted.to(device).certainty
 
     def using(self, model: Model) -> "Grounder":
         """A copy that answers the model's task with it."""
@@ -129,24 +128,29 @@ class Grounder:
         """`moment`, answered again as more of the clip is seen. Only the last result is explained."""
         model, source, path = self.models["moment"], self.source("moment"), _path(clip)
         sentence, segment, options = as_sentence(sentence), as_segment(segment), as_options(explain)
-        [encoded_sentence] = source.sentences([sentence])
-        opened, moments = source.clip(path), list[Moment]()
+        question, opened, moments = question_of(sentence, source), source.clip(path), list[Moment]()
         segment = segment and checked_segment(segment, opened.duration_s)
         if early:
             views = opened.steps_so_far(progress, segment, lambda: [(each.start, each.end) for each in moments])
         else:
             views = iter([Watched(opened.steps(progress, segment), None)])
         for steps, seen_s in views:
-            ranking = rank(model, moment_pair(steps, encoded_sentence, model.config))
-            moments = [Moment(start, end, score) for (start, end), score in ranking.best()]
+            ranking = rank(model, moment_pair(steps, question, model.config))
+            verdict = _verdict(ranking, None if seen_s else options)
+            moments, matches = (
+                [Moment(start, end, score) for (start, end), score in listed]
+                for listed in (ranking.best(), ranking.matches())
+            )
             yield MomentResult(
                 sentence=sentence,
                 media=path,
                 draw=as_png,
                 moments=moments,
+                matches=matches if verdict["found"] else [],
+                reading=source.event_readings([sentence])[0],
                 duration=opened.duration_s,
                 seen=seen_s,
-                **_verdict(ranking, None if seen_s else options),
+                **verdict,
             )
 
     def region(self, photo: Photo | PathLike, sentence: str, *, explain: Explain | bool = False) -> RegionResult:
@@ -164,7 +168,6 @@ class Grounder:
             sentence=sentence,
             media=path,
             draw=as_png,
-            certainty=ranking.certainty,
             regions=best,
             matches=matches if verdict["found"] else [],
             reading=source.readings([sentence])[0],
@@ -201,36 +204,41 @@ class Grounder:
         progress: Progress = silent,
     ) -> Iterator[ObjectsResult]:
         """`objects`, answered again as each frame is ready. The last result is the whole answer."""
-        model, source, path = self.models["objects"], self.source("objects"), _path(clip)
+        source, path = self.source("objects"), _path(clip)
         phrases, segment, times = as_phrases(phrases), as_segment(segment), as_seconds(times, "times")
         sentence = as_text(sentence) if phrases else as_sentence(sentence)  # beside phrases it may be a list of dishes
-        texts = phrases_to_ground(sentence, phrases)
-        asked = {text: bags.encode_phrase(text, sentence, source) for text in texts}
+        things = self._things(sentence, phrases, source)
         opened = clip if isinstance(clip, Clip) and self._shares_detector(clip, "objects") else source.clip(path)
         times_s = sorted(times) if times else sampled_times(checked_segment(segment, opened.duration_s))
         if times_s[0] < 0 or times_s[-1] > opened.duration_s + 1:
             raise GroundingError(f"The times must lie within the clip, which lasts {opened.duration_s:g} s.")
-        frames: dict[str, list[bags.Bag]] = {text: [] for text in asked}
         span_s = (times_s[0], times_s[-1]) if times else checked_segment(segment, opened.duration_s)
-        followed = range(0) if times else tracks.seconds_followed(span_s)
+        followed = range(0) if times or not things else tracks.seconds_followed(span_s)
 
-        def result(done: int, end_s: float, flows: tracks.Flows) -> ObjectsResult:
-            objects = [
-                ground_phrase(model, text, phrase, frames[text], times_s[:done], opened.size, explain)
-                for text, phrase in asked.items()
-            ]
+        def result(end_s: float, flows: tracks.Flows) -> ObjectsResult:
+            objects = [thing.grounded(opened.size, explain) for thing in things]
             objects = [
                 replace(o, track=tracks.track(o.frames, (span_s[0], end_s), flows, opened.size)) for o in objects
             ]
             return ObjectsResult(sentence=sentence, media=path, draw=as_png, objects=objects, size=opened.size)
 
-        for done, boxes in enumerate(opened.boxes_at(times_s, progress, followed), 1):
+        for done, boxes in enumerate(opened.boxes_at(times_s, progress, followed) if things else (), 1):
             progress(done / len(times_s), "Finding the nouns")
-            for text, phrase in asked.items():
-                frames[text].append(bags.shortlist(boxes, [phrase]))
+            for thing in things:
+                thing.add(opened, times_s[done - 1], boxes)
             if every_frame and done < len(times_s):
-                yield result(done, times_s[done - 1], {})
-        yield result(len(times_s), span_s[1], tracks.by_tick(followed, opened.motion(followed, progress)))
+                yield result(times_s[done - 1], {})
+        yield result(span_s[1], tracks.by_tick(followed, opened.motion(followed, progress)))
+
+    def _things(self, sentence: str, phrases: Sequence[str], source: Source) -> list[Followed]:
+        model, ign, [event] = self.models["objects"], self.models["region"], source.event_readings([sentence])
+        happening, things = event.thing if event else sentence, []
+        can_choose = model.config.encoders and model.config.encoders == ign.config.encoders
+        for text in phrases_to_ground(happening, phrases):
+            question = can_choose and instances.question_about(text, [text, happening], ign, source)
+            choose = partial(instances.votes, ign, question) if question else None
+            things.append(Followed(model, text, sentence, source, choose))
+        return things
 
     def answer(self, task: Task, row: Row, explain: Explain | bool = False, progress: Progress = silent) -> Result:
         """The answer for one row of a manifest."""
@@ -249,16 +257,6 @@ class Grounder:
         )
 
 
-def phrases_to_ground(sentence: str, given: Sequence[str] | None = None) -> list[str]:
-    """The given phrases; else the sentence's nouns; else the whole sentence."""
-    phrases = list(dict.fromkeys(given or noun_phrases(sentence) or [sentence]))
-    if len(phrases) > limits.MAX_PHRASES:
-        raise GroundingError(
-            f"There are {len(phrases)} nouns to box, and the limit is {limits.MAX_PHRASES}. List fewer."
-        )
-    return phrases
-
-
 def _path(media: Clip | Photo | PathLike) -> Path:
     return media.path if isinstance(media, Clip | Photo) else as_path(media)
 
@@ -267,6 +265,7 @@ def _verdict(ranking: Ranking, options: Explain | None) -> dict[str, Any]:
     return {
         "found": ranking.confidence >= PRESENT_FROM,
         "confidence": ranking.confidence,
+        "certainty": ranking.certainty,
         "considered": ranking.extents.tolist(),
         "explanation": explain(ranking, options) if options else None,
     }

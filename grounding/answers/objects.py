@@ -1,15 +1,23 @@
 """Frame-MIL's answer: a box for each phrase in each sampled frame."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import torch
 import torch.nn.functional as F
+from torch import Tensor
 
+from grounding.core import limits
+from grounding.core.errors import GroundingError
 from grounding.core.extents import Span, spread_times
+from grounding.features.boxes import Boxes
+from grounding.features.sources import ClipFeatures, Source
 from grounding.models.frame_mil.losses import contextual_weights
-from grounding.models.priors.objects import AskedPhrases, Bag, ObjectModel
+from grounding.models.priors.objects import Bag, ObjectModel, ObjectScores
 from grounding.proposals import bags
 from grounding.results.answers import PRESENT_FROM, GroundedObject, ObjectFrame, Region
+from grounding.text.phrases import things_in
+
+Choice = Callable[[Boxes, Tensor], Tensor]
 
 FEWEST_FRAMES, MOST_FRAMES = 4, 24
 EVERY_SECOND_UP_TO = 7  # beyond that, every other one: the flow carries the boxes between them
@@ -25,35 +33,60 @@ def sampled_times(segment: Span) -> list[float]:
     return [middle for middle in middles if int(middle) % stride == 0]
 
 
-@torch.no_grad()
-def ground_phrase(
-    model: ObjectModel,
-    text: str,
-    phrase: AskedPhrases,
-    shortlists: Sequence[Bag],
-    times_s: Sequence[float],
-    size: tuple[int, int],
-    explain: bool,
-) -> GroundedObject:
-    bag = bags.stacked(shortlists, model)
-    scored = model(bags.embed_phrases(model, [phrase]), bag)
-    matches, confidences = scored.matches, model.presence(scored.evidence()[0]).tolist()
-    similarity = matches.frame_similarity()[0]
-    weights = contextual_weights(similarity)
-    order = scored.logits[0].argsort(dim=-1, descending=True, stable=True).tolist()
-    boxes, scores = (bag.boxes_xyxy.cpu() * torch.tensor(size * 2)).tolist(), matches.similarities[0].tolist()
-    frames = [
-        ObjectFrame(
-            time=time_s,
-            box=tuple(boxes[t][order[t][0]]),
-            score=float(similarity[t] * weights[t]),
-            weight=float(weights[t]),
-            present=confidences[t] >= PRESENT_FROM,
-            confidence=confidences[t],
-            similarity=float(similarity[t]),
-            proposals=[Region(tuple(boxes[t][n]), scores[t][n]) for n in order[t]] if explain else None,
+class Followed:
+    """One phrase through the frames so far. `choose` votes among a frame's boxes, if the phrase picks one out."""
+
+    def __init__(
+        self, model: ObjectModel, text: str, sentence: str, source: Source, choose: Choice | None = None
+    ) -> None:
+        self.model, self.text, self.choose = model, text, choose
+        self.phrase, self.source = bags.encode_phrase(text, sentence, source), source
+        self.seen, self.shortlists, self.votes = list[tuple[ClipFeatures, float]](), list[Bag](), list[Tensor]()
+
+    def add(self, clip: ClipFeatures, time_s: float, frame: Boxes) -> None:
+        self.seen.append((clip, time_s))
+        self.shortlists.append(bag := bags.shortlist(frame, [self.phrase]))
+        self.votes.append(self.choose(frame, bag.boxes_xyxy) if self.choose else torch.zeros(len(bag.vectors)))
+
+    @torch.no_grad()
+    def judged(self) -> tuple[Bag, ObjectScores, Tensor]:
+        """The boxes, their scores, and each frame's signs of presence."""
+        model, bag = self.model, bags.stacked(self.shortlists, self.model)
+        scored = model(bags.embed_phrases(model, [self.phrase]), bag, torch.stack(self.votes).to(bag.vectors))
+        return bag, scored, model.prior.evidence(scored, bag)[0]
+
+    def grounded(self, size: tuple[int, int], explain: bool) -> GroundedObject:
+        """Without its track."""
+        bag, scored, signs = self.judged()
+        clip, time_s = self.seen[clearest := int(scored.own[0].argmax())]
+        crop = clip.crop_at(time_s, bag.boxes_xyxy[clearest, scored.logits[0, clearest].argmax()].tolist())
+        named = self.model.prior.rightly_named(crop.to(signs), bags.pictured([self.text], self.source)[0].to(signs))
+        confidences = self.model.presence(signs).clamp(max=float(named)).tolist()
+        order = scored.logits[0].argsort(dim=-1, descending=True, stable=True)
+        scores, chosen = scored.matches.similarities[0], (torch.arange(len(order)), order[:, 0])
+        similarity, boxes = scores[chosen], (bag.boxes_xyxy.cpu() * torch.tensor(size * 2)).tolist()
+        weights = contextual_weights(similarity)
+        frames = [
+            ObjectFrame(
+                time=time_s,
+                box=tuple(boxes[t][ranked[0]]),
+                score=float(similarity[t] * weights[t]),
+                weight=float(weights[t]),
+                present=confidences[t] >= PRESENT_FROM,
+                confidence=confidences[t],
+                similarity=float(similarity[t]),
+                proposals=[Region(tuple(boxes[t][n]), float(scores[t, n])) for n in ranked] if explain else None,
+            )
+            for t, ((_, time_s), ranked) in enumerate(zip(self.seen, order.tolist(), strict=True))
+        ]
+        regions = F.normalize(scored.matches.regions[chosen], dim=-1)
+        return GroundedObject(self.text, frames, [], (regions @ regions.T).tolist() if explain else None)
+
+
+def phrases_to_ground(sentence: str, given: Sequence[str]) -> list[str]:
+    phrases = list(dict.fromkeys(given or things_in(sentence)))
+    if len(phrases) > limits.MAX_PHRASES:
+        raise GroundingError(
+            f"There are {len(phrases)} nouns to box, and the limit is {limits.MAX_PHRASES}. List fewer."
         )
-        for t, time_s in enumerate(times_s)
-    ]
-    chosen = F.normalize(matches.chosen_regions()[0], dim=-1)
-    return GroundedObject(text, frames, [], (chosen @ chosen.T).tolist() if explain else None)
+    return phrases

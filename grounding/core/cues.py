@@ -5,7 +5,9 @@ Each cue is absent, or has one of its values.
 
 from typing import Any
 
-CUES: dict[str, tuple[Any, ...]] = {
+Cues = dict[str, tuple[Any, ...]]
+
+CUES: Cues = {
     "horizontal": ("left", "right", "middle"),
     "vertical": ("top", "bottom"),
     "depth": ("front", "back"),
@@ -35,3 +37,12 @@ CUE_NAMES = (
     *(("names", what) for what in ("nothing", "attribute", "colour")),
     ("landmark", "alike"),
 )
+
+# The same for something that happens in a clip, and VGN.
+EVENT_CUES: Cues = {
+    "counted_from": ("first", "last"),
+    "number": CUES["number"],
+    "relation": ("before", "after"),
+    "plural": (True,),
+}
+EVENT_CUE_NAMES = tuple((name, value) for name, values in EVENT_CUES.items() for value in values if name != "plural")

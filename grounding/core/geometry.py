@@ -33,9 +33,10 @@ def centre_size(boxes_xyxy: Tensor) -> Tensor:
     return torch.cat([(low + high) / 2, high - low], dim=-1)
 
 
-def distinct_best(extents: Tensor, scores: Tensor, max_iou: float, count: int) -> Tensor:
+def distinct_best(extents: Tensor, scores: Tensor, max_iou: float, count: int, nested: bool = False) -> Tensor:
     """Non-maximum suppression: the indices of up to `count` extents, best first.
 
+    With `nested`, overlap is measured as a share of the smaller one, so a part is never kept beside its whole.
     torchvision has it for boxes, but importing that would add a second to every command.
     """
     order = scores.argsort(descending=True, stable=True)
@@ -44,6 +45,6 @@ def distinct_best(extents: Tensor, scores: Tensor, max_iou: float, count: int) -
     while left.any() and len(kept) < count:
         kept.append(best := int(left.argmax()))
         shared = np.maximum(np.minimum(high, high[:, best, None]) - np.maximum(low, low[:, best, None]), 0).prod(0)
-        left &= shared <= max_iou * (sizes + sizes[best] - shared)
+        left &= shared <= max_iou * (np.minimum(sizes, sizes[best]) if nested else sizes + sizes[best] - shared)
         left[best] = False
     return order[kept]

@@ -79,9 +79,12 @@ def _labels(given: Mapping[str, Any], phrases: tuple[str, ...] | None, times_s: 
             raise GroundingError("`tracks` needs a list for each of `phrases`, with an entry for each of `times`.")
     if not isinstance(given.get("absent", False), bool):
         raise GroundingError("`absent` must be true or false.")
-    boxes = tuple(_extent({"boxes": box}, "boxes", 4) for box in _list(given.get("boxes", []), "boxes"))
+    boxes, moments = (
+        tuple(_extent({name: each}, name, length) for each in _list(given.get(name, []), name)) or None
+        for name, length in (("boxes", 4), ("moments", 2))
+    )
     return Labels(
-        _extent(given, "moment", 2), _extent(given, "box", 4), tracks, given.get("absent", False), boxes or None
+        _extent(given, "moment", 2), _extent(given, "box", 4), tracks, given.get("absent", False), boxes, moments
     )
 
 

@@ -16,6 +16,7 @@ class Labels:
     tracks: tuple[tuple[Box | None, ...], ...] | None = None  # tracks[phrase][time]
     absent: bool = False
     boxes: tuple[Box, ...] | None = None  # where several answers are right
+    moments: tuple[Span, ...] | None = None
     picture_size: tuple[float, float] | None = None  # if the boxes were drawn on a copy of another size
     may_overrun: bool = False  # the moment may end after the video does
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from functools import cached_property
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import torch
 import torch.nn.functional as F
@@ -11,11 +11,11 @@ from safetensors.torch import load_file
 from tokenizers import Tokenizer
 from torch import Tensor, nn
 
-from grounding.core.cues import CUES
+from grounding.core.cues import Cues
 from grounding.core.files import content_digest
 from grounding.encoders.runtime import Arrays, Runtime, batches
 from grounding.encoders.weights import Linear, Weights, hub_file
-from grounding.text.reading import Reading, Role, assembled
+from grounding.text.reading import Role
 
 BASE = "sentence-transformers/all-MiniLM-L6-v2"
 RANK, HEAD_WIDTH = 16, 32
@@ -24,9 +24,6 @@ RANK, HEAD_WIDTH = 16, 32
 class ReaderLogits(NamedTuple):
     roles: Tensor  # [B, tokens, roles]
     cues: Tensor  # [B, the sum of each cue's values + 1]: for each cue, "absent" and then its values
-
-
-CUE_WIDTHS = [len(values) + 1 for values in CUES.values()]
 
 
 class LowRank(nn.Module):
@@ -61,8 +58,9 @@ class BertLayer(nn.Module):
 class Reader(nn.Module):
     """Its parameters are all that it learns; the pretrained weights stay in their own file."""
 
-    def __init__(self, device: torch.device) -> None:
+    def __init__(self, device: torch.device, cues: Cues) -> None:
         super().__init__()
+        self.cue_widths = [len(values) + 1 for values in cues.values()]
         weights = Weights.of(BASE, Runtime(device, torch.float32), 1e-12)
         self.table, places, kinds = (
             weights.tensor(f"embeddings.{n}_embeddings.weight") for n in ("word", "position", "token_type")
@@ -70,7 +68,7 @@ class Reader(nn.Module):
         self.positions, self.norm = places + kinds[0], weights.norm("embeddings.LayerNorm")
         self.layers = nn.ModuleList(map(BertLayer, (weights / "encoder.layer").numbered()))
         width = self.table.shape[1]
-        self.roles, self.cues = nn.Linear(width, len(Role)), nn.Linear(2 * width, sum(CUE_WIDTHS))
+        self.roles, self.cues = nn.Linear(width, len(Role)), nn.Linear(2 * width, sum(self.cue_widths))
         self.tokenizer = Tokenizer.from_file(hub_file(BASE, "tokenizer.json"))
         self.tokenizer.enable_padding()
         self.tokenizer.enable_truncation(len(places))
@@ -97,13 +95,13 @@ def _first_pieces(token_of_piece: list[int | None], tokens: int) -> list[int]:
 class TrainedReader:
     """Loaded on first use."""
 
-    def __init__(self, weights: Path) -> None:
-        self.weights, self.key = weights, (BASE, content_digest(weights))
+    def __init__(self, weights: Path, cues: Cues) -> None:
+        self.weights, self.cues, self.key = weights, cues, (BASE, content_digest(weights))
 
     @cached_property
     def loaded(self) -> Reader:
         with torch.random.fork_rng(devices=[]):
-            reader = Reader(torch.device("cpu"))
+            reader = Reader(torch.device("cpu"), self.cues)
         reader.load_state_dict(load_file(self.weights))
         return reader.eval()
 
@@ -112,11 +110,12 @@ class TrainedReader:
         """For each list of tokens: the number of each one's role, and of each cue's value, 0 for absent."""
         for batch in batches(sentences, 64):
             logits = self.loaded(batch)
-            cues = torch.stack([each.argmax(-1) for each in logits.cues.split(CUE_WIDTHS, -1)], dim=-1)
+            cues = torch.stack([each.argmax(-1) for each in logits.cues.split(self.loaded.cue_widths, -1)], dim=-1)
             for tokens, roles, values in zip(batch, logits.roles.argmax(-1), cues, strict=True):
                 yield {"roles": roles[: len(tokens)], "cues": values}
 
-
-def as_reading(tokens: Sequence[str], arrays: Arrays) -> Reading:
-    cues = {name: (None, *values)[n] for (name, values), n in zip(CUES.items(), arrays["cues"].tolist(), strict=True)}
-    return assembled(tokens, [list(Role)[n] for n in arrays["roles"].tolist()], cues)
+    def named(self, arrays: Arrays) -> tuple[list[Role], dict[str, Any]]:
+        each = zip(self.cues.items(), arrays["cues"].tolist(), strict=True)
+        return [list(Role)[n] for n in arrays["roles"].tolist()], {
+            name: (None, *values)[n] for (name, values), n in each
+        }

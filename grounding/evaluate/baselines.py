@@ -12,8 +12,10 @@ from grounding.core.tasks import Task
 from grounding.data.rows import Row
 from grounding.evaluate.metrics import in_pixels, overlaps
 from grounding.models.building import build, device_of
-from grounding.models.ranking import ANSWERS, MATCH_IOU
+from grounding.models.ranking import ANSWERS, MATCH_IOU, SHARED_TIME
+from grounding.proposals.moments import question_of
 from grounding.results.answers import Moment, MomentResult, ObjectsResult, Region, RegionResult, Result
+from grounding.teachers.moments import ruled_windows
 from grounding.teachers.regions import lesson
 
 
@@ -25,8 +27,15 @@ def untrained(grounder: Grounder, task: Task) -> Grounder:
         return grounder.using(build(trained.config).to(device_of(trained)))
 
 
-def taught(result: RegionResult, grounder: Grounder) -> RegionResult:
-    """The teacher's answer, from the same short list."""
+def taught(row: Row, result: Result, grounder: Grounder) -> Result:
+    """The training-free rule's answer. For a photo it chooses from the same short list."""
+    if isinstance(result, MomentResult):
+        steps = grounder.source("moment").clip(row.media).steps(segment=row.segment)
+        windows, scores = ruled_windows(steps, question_of(row.sentence, grounder.source("moment")).queries.thing)
+        spans = steps.edges_s[windows[distinct_best(windows, scores, SHARED_TIME, ANSWERS, nested=True)]].tolist()
+        moments = [Moment(start, end, 1) for start, end in spans]
+        return replace(result, moments=moments, matches=moments[:1])
+    assert isinstance(result, RegionResult)
     source, model = grounder.source("region"), grounder.models["region"]
     ranking = ranked_regions(model, source.photo(result.media), result.sentence, source)
     logits, fits = (part[0].cpu() for part in lesson(ranking.scores.fused.prior, ranking.encoded.proposals))
@@ -41,7 +50,9 @@ def taught(result: RegionResult, grounder: Grounder) -> RegionResult:
 def constant(result: Result) -> Result:
     """Always found, and always the whole clip or the whole picture."""
     if isinstance(result, MomentResult):
-        return replace(result, found=True, moments=[Moment(0, result.duration, 1)])
+        return replace(
+            result, found=True, moments=[Moment(0, result.duration, 1)], matches=[Moment(0, result.duration, 1)]
+        )
     assert isinstance(result, RegionResult | ObjectsResult)
     whole = (0, 0, *result.size)
     if isinstance(result, RegionResult):
@@ -57,6 +68,9 @@ def ceiling(row: Row, result: Result) -> Result:
     if isinstance(result, MomentResult) and labels.moment:
         start, end = _nearest(result.considered, labels.moment)
         return replace(result, moments=[Moment(start, end, 1)])
+    if isinstance(result, MomentResult) and labels.moments:
+        spans = (_nearest(result.considered, moment) for moment in labels.moments)
+        return replace(result, matches=[Moment(start, end, 1) for start, end in spans])
     if isinstance(result, RegionResult) and labels.box:
         return replace(result, regions=[Region(tuple(_nearest(result.considered, labels.box)), 1)])
     if isinstance(result, RegionResult) and labels.boxes:

@@ -41,7 +41,7 @@ def overlaps(answers: Sequence[Sequence[float]], truth: Sequence[float]) -> list
     return iou(torch.tensor(answers, dtype=torch.float64), torch.tensor([truth], dtype=torch.float64))[:, 0].tolist()
 
 
-def f1(answers: Sequence[Box], truths: Sequence[Box]) -> float:
+def f1(answers: Sequence[Sequence[float]], truths: Sequence[Sequence[float]]) -> float:
     """Each truth can be claimed once, by the answers in their order."""
     unclaimed = list(truths)
     for answer in answers:
@@ -65,20 +65,28 @@ def outcomes(row: Row, result: Result | None) -> Iterator[Outcome]:
         hits = overlaps(spans, (start, end))
         yield from (Outcome(f"R{n}@{at}", max(hits[:n]) > at) for n in (1, 5) for at in MOMENT_THRESHOLDS)
         yield from (Outcome("mIoU", hits[0]), Outcome("says_found", found is True))
+        yield from _sureness(result, hits[0])
+    elif labels.moments:
+        matches = result.matches if isinstance(result, MomentResult) else []
+        yield Outcome("F1", f1([(match.start, match.end) for match in matches], labels.moments))
     elif labels.box:
         hits = overlaps(
             [region.box for region in result.regions] if isinstance(result, RegionResult) else [], labels.box
         )
         yield from (Outcome("accuracy", hits[0] > BOX_THRESHOLD), Outcome("top5", max(hits[:5]) > BOX_THRESHOLD))
         yield Outcome("says_found", found is True)
-        yield Outcome("sure", sure := isinstance(result, RegionResult) and result.certainty >= SURE)
-        yield from [Outcome("right_when_sure", hits[0] > BOX_THRESHOLD)] * sure
+        yield from _sureness(result, hits[0])
     elif labels.boxes:
         yield Outcome(
             "F1", f1([m.box for m in result.matches] if isinstance(result, RegionResult) else [], labels.boxes)
         )
     elif labels.tracks:
         yield from _track_outcomes(row, result if isinstance(result, ObjectsResult) else None)
+
+
+def _sureness(result: Result | None, overlap: float) -> Iterator[Outcome]:
+    yield Outcome("sure", sure := isinstance(result, MomentResult | RegionResult) and result.certainty >= SURE)
+    yield from [Outcome("right_when_sure", overlap > BOX_THRESHOLD)] * sure
 
 
 def _track_outcomes(row: Row, result: ObjectsResult | None) -> Iterator[Outcome]:

@@ -13,7 +13,7 @@ from grounding.evaluate import baselines, probes
 from grounding.evaluate.metrics import Tally, outcomes
 from grounding.results.answers import MomentResult, RegionResult, Result
 
-LABEL_OF: dict[Task, str] = {"moment": "moment", "region": "box", "objects": "tracks"}
+LABELS_OF = {"moment": ("moment", "moments"), "region": ("box", "boxes"), "objects": ("tracks",)}
 
 
 @dataclass
@@ -28,12 +28,12 @@ class Scored:
 
 def labelled_rows(task: Task, rows: Sequence[Row]) -> list[Row]:
     def has_label(row: Row) -> bool:
-        return bool(row.labels and (getattr(row.labels, LABEL_OF[task]) or (task == "region" and row.labels.boxes)))
+        return any(getattr(row.labels, name, None) for name in LABELS_OF[task])
 
     labelled = [row for row in rows if has_label(row) or (row.labels and row.labels.absent)]
     if not any(map(has_label, labelled)):
         raise GroundingError(
-            f"No row has a `{LABEL_OF[task]}` label, so the {task} model cannot be scored on this file."
+            f"No row has a `{LABELS_OF[task][0]}` label, so the {task} model cannot be scored on this file."
         )
     return labelled
 
@@ -62,9 +62,8 @@ def evaluate(
             (scored.model, scored.untrained, scored.constant, scored.ceiling), answers, strict=True
         ):
             tally.add(row, outcomes(row, answer))
-        if task == "region" and grounder.models[task].config.encoders:
-            taught = baselines.taught(result, grounder) if isinstance(result, RegionResult) else None
-            scored.teacher.add(row, outcomes(row, taught))
+        if task != "objects" and grounder.models[task].config.encoders:
+            scored.teacher.add(row, outcomes(row, result and baselines.taught(row, result, grounder)))
         is_absent = row.labels and row.labels.absent
         if isinstance(result, MomentResult | RegionResult) and result.explanation and not is_absent:
             is_right = any(o.value for o in outcomes(row, result) if o.metric in ("accuracy", "R1@0.5"))

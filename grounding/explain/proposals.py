@@ -10,8 +10,9 @@ from grounding.results.explanations import Proposal
 
 
 def described_proposals(ranking: Ranking, contribution: Tensor, sets: ProposalSets) -> list[Proposal]:
-    order, names = ranking.order, ranking.model.edge_types.names
-    edges = ranking.encoded.proposals.edges[0][order][:, order].tolist()
+    order, names = ranking.order, ranking.model.network.edge_types.names
+    every = ranking.encoded.proposals.edges[0][order][:, order]
+    edges = (every * (every <= len(names))).tolist()  # by the prior's own types, everything is a neighbour
     scores, attention = ranking.scores.scores[0].tolist(), ranking.scores.attention[0].tolist()
     critical, inessential = sets.critical[0].tolist(), sets.inessential[0].tolist()
     extents, shares = ranking.extents.tolist(), contribution.tolist()

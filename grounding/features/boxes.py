@@ -1,6 +1,9 @@
+from collections.abc import Sequence
 from typing import NamedTuple
 
+import numpy as np
 import torch
+from PIL import Image
 from torch import Tensor
 
 from grounding.core.geometry import size
@@ -29,3 +32,10 @@ class Boxes(NamedTuple):
     def mean_logits(self, queries: Tensor) -> Tensor:
         """[R]; minus infinity for a box with no area."""
         return self.logits(queries).mean(0).masked_fill(size(self.boxes_xyxy) < 1e-5, -torch.inf)
+
+
+def squashed(pixels: np.ndarray, boxes_xyxy: Sequence[Sequence[float]], side: int) -> list[np.ndarray]:
+    """What is inside each box, given as fractions of the picture, as a square."""
+    image = Image.fromarray(pixels)
+    in_pixels = (np.clip(boxes_xyxy, 0, 1) * (image.size * 2)).tolist()
+    return [np.array(image.resize((side, side), Image.Resampling.BICUBIC, box=tuple(box))) for box in in_pixels]

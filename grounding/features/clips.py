@@ -1,6 +1,7 @@
 """A clip as a value that encodes itself on demand, once. Make one and ask it many questions."""
 
 from bisect import bisect_right
+from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from itertools import chain, cycle, groupby, islice
@@ -8,6 +9,7 @@ from pathlib import Path
 
 import numpy as np
 import torch
+from torch import Tensor
 
 from grounding.core import turns
 from grounding.core.extents import Span
@@ -15,7 +17,7 @@ from grounding.core.files import content_digest
 from grounding.core.progress import Progress, silent
 from grounding.encoders.owlvit import DETECTION_WORK
 from grounding.encoders.runtime import Arrays
-from grounding.features.boxes import Boxes
+from grounding.features.boxes import Boxes, squashed
 from grounding.features.encoders import Encoders
 from grounding.features.steps import Steps
 from grounding.features.timeline import Timeline
@@ -23,6 +25,8 @@ from grounding.features.viewing import Viewing, Watched
 from grounding.media import isolation, motion, video
 from grounding.media.checks import check_file
 from grounding.media.motion import Flow
+
+FRAMES_KEPT = 24  # of those that the detector saw, for their crops
 
 
 class Clip:
@@ -37,6 +41,7 @@ class Clip:
         self.duration_s = float(info["duration_s"])
         self.size = (int(info["size"][0]), int(info["size"][1]))
         self.timeline, self._glimpses = Timeline.of(self.duration_s, info["keys_s"]), dict[int, np.ndarray]()
+        self._detected = deque[tuple[float, np.ndarray]](maxlen=FRAMES_KEPT)
         self._motion_key = ("motion", motion.PER_S, motion.SIDE, motion.GRID, self.digest)
 
     def _probe(self) -> Arrays:
@@ -99,8 +104,9 @@ class Clip:
                 if isinstance(item, Flow):
                     cache.put(self._motion_key, item.second, _as_arrays(item))
                     continue
+                self._detected.append((time_s := next(due_s), item))
                 if self.on_frame:
-                    self.on_frame(self, next(due_s), item)
+                    self.on_frame(self, time_s, item)
                 yield item
 
         def detect(missing_s: list[float]) -> Iterator[Arrays]:
@@ -109,6 +115,20 @@ class Clip:
 
         key = ("frame boxes", owlvit.picture_key, self.digest)
         return map(Boxes.from_arrays, self.encoders.cache.each(key, [round(float(t), 3) for t in times_s], detect))
+
+    def crop_at(self, time_s: float, box_xyxy: Sequence[float]) -> Tensor:
+        """SigLIP's vector for what is inside a box, given as fractions of the frame: [D]."""
+        siglip, side, time_s = self.encoders.siglip, self.encoders.owlvit.settings.side, round(time_s, 3)
+
+        def encode() -> Arrays:
+            [frame] = [pixels for kept_s, pixels in self._detected if kept_s == time_s][:1] or self.frames(
+                [time_s], (side, side)
+            )
+            crops = squashed(frame, [box_xyxy], siglip.settings.crop_side)
+            return {"crop": turns.PHOTOS.once(lambda: next(siglip.embed_each(crops)))}
+
+        key = ("frame crop", siglip.picture_key, side, self.digest, time_s, tuple(box_xyxy))
+        return self.encoders.cache.one(key, encode)["crop"].float()
 
 
 def _as_arrays(flow: Flow) -> Arrays:

@@ -7,7 +7,6 @@ from pathlib import Path
 
 import numpy as np
 import torch
-from PIL import Image
 from torch import Tensor
 
 from grounding.core import turns
@@ -15,7 +14,7 @@ from grounding.core.extents import Box
 from grounding.core.files import content_digest
 from grounding.encoders.owlvit import DETECTION_WORK
 from grounding.encoders.runtime import Arrays
-from grounding.features.boxes import Boxes
+from grounding.features.boxes import Boxes, squashed
 from grounding.features.encoders import Encoders
 from grounding.media import isolation
 from grounding.media.checks import check_file
@@ -79,7 +78,7 @@ class Photo:
         siglip = self.encoders.siglip
 
         def encode(missing: list[int]) -> list[Arrays]:
-            pictures = self._squashed(self.boxes.boxes_xyxy[missing].tolist(), siglip.settings.crop_side)
+            pictures = squashed(self.picture.pixels, self.boxes.boxes_xyxy[missing].tolist(), siglip.settings.crop_side)
             return [{"crop": crop} for crop in turns.PHOTOS.in_turn(siglip.embed_each(pictures), 0)]
 
         key = ("crops", siglip.picture_key, *self._key, *self.tiles)
@@ -87,14 +86,9 @@ class Photo:
 
     def _detect(self, parts: list[Box]) -> list[Arrays]:
         owlvit = self.encoders.owlvit
-        found = owlvit.detect_each(self._squashed(parts, owlvit.settings.side))
+        found = owlvit.detect_each(squashed(self.picture.pixels, parts, owlvit.settings.side))
         in_turn = turns.PHOTOS.in_turn(found, len(parts) * DETECTION_WORK, DETECTION_WORK)
         return [{**arrays, "size": torch.tensor(self.picture.size)} for arrays in in_turn]
-
-    def _squashed(self, boxes_xyxy: Sequence[Sequence[float]], side: int) -> list[np.ndarray]:
-        image = Image.fromarray(self.picture.pixels)
-        in_pixels = (np.clip(boxes_xyxy, 0, 1) * (image.size * 2)).tolist()
-        return [np.array(image.resize((side, side), Image.Resampling.BICUBIC, box=tuple(box))) for box in in_pixels]
 
 
 def _overlapping_parts(count: int) -> list[tuple[float, float]]:

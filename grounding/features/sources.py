@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
-from typing import Protocol
+from typing import Any, Protocol
 
 import numpy as np
 import torch
@@ -10,7 +10,7 @@ from torch import Tensor
 
 from grounding.core.extents import Span
 from grounding.core.progress import Progress, silent
-from grounding.encoders.reader import as_reading
+from grounding.encoders.reader import TrainedReader
 from grounding.encoders.runtime import Arrays
 from grounding.encoders.settings import EncoderSettings
 from grounding.features.boxes import Boxes
@@ -21,7 +21,8 @@ from grounding.features.photos import Photo
 from grounding.features.sentences import Sentence
 from grounding.features.steps import Steps
 from grounding.features.viewing import Watched
-from grounding.text.reading import Reading, tokens_of
+from grounding.text.events import EventReading, assembled_event
+from grounding.text.reading import Reading, Role, assembled, tokens_of
 from grounding.text.words import words_of
 
 MOST_REMEMBERED = 20_000
@@ -35,6 +36,7 @@ class ClipFeatures(Protocol):
     def steps_so_far(
         self, progress: Progress, segment: Span | None, pointed_at: Callable[[], Sequence[Span]]
     ) -> Iterator[Watched]: ...
+    def crop_at(self, time_s: float, box_xyxy: Sequence[float]) -> Tensor: ...
     def motion(self, seconds: Sequence[int], progress: Progress = silent) -> Iterator[np.ndarray]: ...
     def boxes_at(
         self, times_s: Sequence[float], progress: Progress = silent, followed: Sequence[int] = ()
@@ -60,6 +62,7 @@ class Source(Protocol):
     def sentences(self, texts: Sequence[str]) -> list[Sentence]: ...
     def word_vectors(self, text: str) -> Tensor: ...
     def readings(self, texts: Sequence[str]) -> Sequence[Reading | None]: ...
+    def event_readings(self, texts: Sequence[str]) -> Sequence[EventReading | None]: ...
 
     def files_behind(self, path: Path) -> list[Path]:
         """What the features of this media and its sentences are read from."""
@@ -96,10 +99,17 @@ class EncodedSource:
         return self._text_vectors("word", siglip.text_key, words_of(text), siglip.embed_words)
 
     def readings(self, texts: Sequence[str]) -> Sequence[Reading | None]:
-        tokens, reader = [tuple(tokens_of(text)) for text in texts], self.encoders.reader
-        return list(
-            map(as_reading, tokens, self.encoders.cache.each(("reading", reader.key), tokens, reader.read_each))
-        )
+        return [assembled(*parts) for parts in self._read(texts, self.encoders.photo_reader)]
+
+    def event_readings(self, texts: Sequence[str]) -> Sequence[EventReading | None]:
+        return [assembled_event(*parts) for parts in self._read(texts, self.encoders.clip_reader)]
+
+    def _read(
+        self, texts: Sequence[str], reader: TrainedReader
+    ) -> Iterator[tuple[Sequence[str], list[Role], dict[str, Any]]]:
+        tokens = [tuple(tokens_of(text)) for text in texts]
+        read = self.encoders.cache.each(("reading", reader.key), tokens, reader.read_each)
+        return ((own, *reader.named(arrays)) for own, arrays in zip(tokens, read, strict=True))
 
     def queries(self, texts: Sequence[str]) -> Tensor:
         owlvit, cleaned = self.encoders.owlvit, [" ".join(words_of(text)) for text in texts]

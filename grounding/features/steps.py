@@ -21,7 +21,7 @@ class Sampling:
     longest_run: int = 3  # so every step is next to an encoded one
     same_picture: float = 1e-4  # mean squared difference of thumbnails: about three grey levels
     thumbnail_side: int = 16
-    merging: Merging = ((0, 48), (2, 40), (4, 28), (6, 16))  # from 196 tokens to 64
+    merging: Merging = ((1, 50), (4, 46), (7, 36))  # from 196 tokens to 64
 
     @staticmethod
     def of(steps: int, exact: bool) -> "Sampling":

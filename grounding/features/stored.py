@@ -54,6 +54,9 @@ class StoredMedia:
     def steps_so_far(self, progress: Progress, segment: Span | None, pointed_at: object) -> Iterator[Watched]:
         yield Watched(self.steps(progress, segment), None)
 
+    def crop_at(self, time_s: float, box_xyxy: Sequence[float]) -> Tensor:
+        return torch.zeros(0)
+
     def motion(self, seconds: Sequence[int], progress: Progress = silent) -> Iterator[np.ndarray]:
         return iter(())
 
@@ -109,6 +112,8 @@ class StoredSource:
 
     def readings(self, texts: Sequence[str]) -> Sequence[None]:
         return [None] * len(texts)
+
+    event_readings = readings
 
     def queries(self, texts: Sequence[str]) -> Tensor:
         return torch.zeros(len(texts), 0)

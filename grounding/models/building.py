@@ -42,7 +42,7 @@ def _object_model(config: ModelConfig) -> ObjectModel:
     if not config.encoders:
         return ObjectModel(config, network, ObjectPrior())
     _zero(network.word_embedding, network.region_embedding)
-    return ObjectModel(config, network, DetectorPrior(config.scales))
+    return ObjectModel(config, network, DetectorPrior(config.scales, config.word_dim))
 
 
 def _zero(*layers: nn.Module) -> None:

@@ -15,6 +15,8 @@ from grounding.models.priors.composed import Both, ProposalModel
 
 ANSWERS = 5
 MATCH_IOU, MATCH_SHARE = 0.35, 0.5
+SHARED_TIME = 0.25  # of the shorter, at most, between two moments that are listed
+LEAST_REPEAT = 0.45  # within one scene all scores are low, and the runners-up are doubts and not repeats
 
 
 @dataclass(frozen=True)
@@ -50,7 +52,7 @@ class Ranking:
 
     @property
     def certainty(self) -> float:
-        """A box cannot be right more often than its thing is there."""
+        """An answer cannot be right more often than its thing is there."""
         return min(self.confidence, float(self.model.certainty(self.signs_of_certainty.to(device_of(self.model)))))
 
     @property
@@ -60,16 +62,21 @@ class Ranking:
 
     def best(self) -> list[tuple[list[float], float]]:
         """The extents and scores of the best proposals that are not near copies of each other."""
-        return self._distinct(0.5, ANSWERS)
+        return self._distinct(SHARED_TIME if self.is_timed else 0.5, ANSWERS)
 
     def matches(self) -> list[tuple[list[float], float]]:
         """Every separate proposal that scores about as well as the best."""
-        separate = self._distinct(MATCH_IOU, len(self.extents))
-        return [(extent, score) for extent, score in separate if score >= MATCH_SHARE * separate[0][1]]
+        first, *others = self._distinct(SHARED_TIME if self.is_timed else MATCH_IOU, len(self.extents))
+        least = max(MATCH_SHARE * first[1], LEAST_REPEAT * self.is_timed)
+        return [first, *((extent, score) for extent, score in others if score >= least)]
 
-    def _distinct(self, max_iou: float, count: int) -> list[tuple[list[float], float]]:
+    @property
+    def is_timed(self) -> bool:
+        return self.extents.shape[1] == 2
+
+    def _distinct(self, most_overlap: float, count: int) -> list[tuple[list[float], float]]:
         logits = self.scores.logits[0].cpu()
-        chosen = distinct_best(self.extents, logits, max_iou, count)
+        chosen = distinct_best(self.extents, logits, most_overlap, count, nested=self.is_timed)
         return list(zip(self.extents[chosen].tolist(), logits[chosen].sigmoid().tolist(), strict=True))
 
 

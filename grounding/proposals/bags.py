@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 import torch
 
+from grounding.core import limits
 from grounding.core.geometry import distinct_best
 from grounding.core.trees import batched, mapped
 from grounding.features.boxes import Boxes
@@ -22,10 +23,16 @@ def encode_phrase(text: str, sentence: str, source: Source) -> AskedPhrases:
     """One phrase, with no batch dimension. It is read within the sentence if it stands there."""
     own, around = words_of(text), words_of(sentence)
     first = next((n for n in range(len(around)) if around[n : n + len(own)] == own), None)
-    [context] = source.sentences([text if first is None else sentence])
-    place = torch.arange(len(context.words)) - (first or 0)
+    context = source.word_vectors(text if first is None else sentence)
+    place = torch.arange(len(context)) - (first or 0)
     wordings = source.queries([wording.format(phrase=text, subject=subject(text)) for wording in WORDINGS])
-    return AskedPhrases(Phrases(Padded.whole(context.word_vectors), (place >= 0) & (place < len(own))), wordings)
+    return AskedPhrases(Phrases(Padded.whole(context), (place >= 0) & (place < len(own))), wordings)
+
+
+def pictured(texts: Sequence[str], source: Source) -> torch.Tensor:
+    """SigLIP's vectors, [K, D]."""
+    worded = [f"a photo of {text}"[: limits.MAX_SENTENCE_CHARS] for text in texts]
+    return torch.stack([each.vector for each in source.sentences(worded)])
 
 
 def embed_phrases(model: ObjectModel, phrases: Sequence[AskedPhrases]) -> torch.Tensor:

@@ -15,6 +15,12 @@ def temporal_graph(windows: Tensor) -> Tensor:
     return (iou(windows.double(), windows.double()) > TEMPORAL_IOU).to(torch.uint8).fill_diagonal_(0)
 
 
+def with_order(edges: Tensor, windows: Tensor) -> Tensor:
+    """Ours: every other pair gets an edge too, of type 2 from an earlier window and 3 from a later one."""
+    middles = windows.sum(1)
+    return torch.where(edges > 0, edges, 2 + (middles[None] > middles[:, None]).to(edges.dtype)).fill_diagonal_(0)
+
+
 def spatial_graph(boxes_xyxy: Tensor) -> Tensor:
     """Directed, with the types of `SpatialEdge`. [T, 4] to [T, T]."""
     centres = centre_size(boxes_xyxy)[:, :2]

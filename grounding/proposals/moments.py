@@ -1,47 +1,73 @@
 """A clip and a sentence as VGN reads them."""
 
+from collections.abc import Sequence
+from typing import NamedTuple
+
 import torch
 import torch.nn.functional as F
 from torch import Tensor
 
-from grounding.features.sentences import Sentence
+from grounding.core.cues import EVENT_CUE_NAMES
+from grounding.features.sources import Source
 from grounding.features.steps import Steps
 from grounding.models.ccl.layers import window_max
 from grounding.models.ccl.vgn import Video
 from grounding.models.config import ModelConfig
 from grounding.models.priors.composed import Both, PriorMedia
-from grounding.models.priors.moments import ClipLayout, Probes, WindowShape
+from grounding.models.priors.moments import ClipLayout, EventQueries, Probes, WindowShape
+from grounding.models.priors.occurrences import Intervals
 from grounding.models.ranking import Pair
 from grounding.models.sequences import Padded
 from grounding.proposals import windows as proposals
-from grounding.proposals.graphs import temporal_graph
+from grounding.proposals.graphs import temporal_graph, with_order
+from grounding.text.events import EventReading
+from grounding.text.words import words_of
 
 
-def moment_pair(steps: Steps, sentence: Sentence, config: ModelConfig) -> Pair:
+class Question(NamedTuple):
+    words: tuple[str, ...]
+    word_vectors: Tensor
+    queries: EventQueries
+    plural: bool  # whether any of several answers would be right
+
+    @staticmethod
+    def of(
+        words: tuple[str, ...], word_vectors: Tensor, reading: EventReading, vectors: Sequence[Tensor]
+    ) -> "Question":
+        """`vectors` are of the thing and, if there is one, of the landmark."""
+        cues = torch.tensor([float(getattr(reading, name) == value) for name, value in EVENT_CUE_NAMES])
+        queries = EventQueries(vectors[0], vectors[-1] * bool(reading.landmark), cues)
+        return Question(words, word_vectors, queries, plural=not cues.any())
+
+
+def question_of(text: str, source: Source) -> Question:
+    reading = source.event_readings([text])[0] or EventReading(text)
+    parts = source.sentences([reading.thing, *filter(None, [reading.landmark])])
+    return Question.of(words_of(text), source.word_vectors(text), reading, [part.vector for part in parts])
+
+
+def moment_pair(steps: Steps, question: Question, config: ModelConfig) -> Pair:
     if not config.paper_windows:
-        return pair_of_windows(steps, proposals.shortlist(steps, sentence.vector), sentence, config)
+        return pair_of_windows(steps, proposals.shortlist(steps, *question.queries[:2]), question, config)
     steps = proposals.downsampled(steps)
-    return pair_of_windows(steps, proposals.paper_windows(len(steps)), sentence, config)
+    return pair_of_windows(steps, proposals.paper_windows(len(steps)), question, config)
 
 
-def pair_of_windows(steps: Steps, windows: Tensor, sentence: Sentence, config: ModelConfig) -> Pair:
-    video = Video(
-        Padded.whole(steps.vectors), windows, temporal_graph(windows), torch.ones(len(windows), dtype=torch.bool)
-    )
-    prior = _for_prior(steps, windows) if config.encoders else PriorMedia()
-    words = Both(Padded.whole(sentence.word_vectors), sentence.vector)
-    return Pair(Both(video, prior), words, steps.edges_s[windows], sentence.words)
+def pair_of_windows(steps: Steps, windows: Tensor, question: Question, config: ModelConfig) -> Pair:
+    edges, prior = temporal_graph(windows), PriorMedia()
+    if config.encoders:
+        features = probes(steps, windows, question.queries)
+        layout = ClipLayout(window_shape(steps, windows, features.inside), Padded.whole(steps.vectors))
+        edges, prior = with_order(edges, windows), PriorMedia(features, layout, Intervals.of(windows))
+    video = Video(Padded.whole(steps.vectors), windows, edges, torch.ones(len(windows), dtype=torch.bool))
+    words = Both(Padded.whole(question.word_vectors), question.queries if config.encoders else ())
+    return Pair(Both(video, prior), words, steps.edges_s[windows], question.words, question.plural)
 
 
-def _for_prior(steps: Steps, windows: Tensor) -> PriorMedia:
-    features = probes(steps, windows)
-    return PriorMedia(features, ClipLayout(window_shape(steps, windows, features.inside), Padded.whole(steps.vectors)))
-
-
-def probes(steps: Steps, windows: Tensor) -> Probes:
+def probes(steps: Steps, windows: Tensor, queries: EventQueries) -> Probes:
     first, end = windows.unbind(-1)
     reach = ((end - first) // 2).clamp(min=2)
-    step = torch.arange(len(steps))
+    step, vectors = torch.arange(len(steps)), steps.vectors
 
     def mean_over(low: Tensor, high: Tensor) -> Tensor:
         covered = (step >= low[:, None]) & (step < high[:, None])
@@ -52,7 +78,18 @@ def probes(steps: Steps, windows: Tensor) -> Probes:
     after = (inside - mean_over(end, end + reach)) * (end < len(steps))[:, None]
     width = (end - first)[:, None]
     contrast = (inside - 1 / len(steps)) * width * proposals.contrast_weight(width, len(steps))
-    return Probes(*torch.stack([contrast, inside, before, after]) @ steps.vectors)
+    similarities = torch.stack([queries.thing, queries.landmark]) @ vectors.T
+    fit = similarities[(inside @ similarities.T).argmax(1) * queries.landmark.any()]  # to the part that it is nearer to
+    contrast, inside_mean, before, after = torch.stack([contrast, inside, before, after]) @ vectors
+    return Probes(
+        contrast,
+        inside_mean,
+        before,
+        after,
+        weakest=vectors[fit.masked_fill(inside == 0, torch.inf).argmin(1)],
+        at_start=vectors[first] - vectors[(first - 1).clamp(min=0)],
+        at_end=vectors[end - 1] - vectors[end.clamp(max=len(steps) - 1)],
+    )
 
 
 def window_shape(steps: Steps, windows: Tensor, means: Tensor) -> WindowShape:

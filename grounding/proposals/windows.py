@@ -8,10 +8,11 @@ from torch import Tensor
 
 from grounding.core.geometry import distinct_best
 from grounding.features.steps import Steps
+from grounding.models.ccl.layers import window_max
 
 PAPER_STEPS = 256
 PAPER_WIDTHS = (16, 32, 64, 96, 128, 160)
-SHORTLIST = 140
+SHORTLIST, PLACES = 140, 12
 CUT_BONUS = 0.25
 
 
@@ -55,16 +56,40 @@ def contrast(values: Tensor, windows: Tensor) -> Tensor:
     return (running[end] - running[first]) * contrast_weight(end - first, len(values))
 
 
-def shortlist(steps: Steps, sentence_vector: Tensor) -> Tensor:
-    """The whole clip and the best distinct windows by the starting score, those with edges at cuts preferred."""
+def standing_out(values: Tensor, windows: Tensor) -> Tensor:
+    """High for a window that is high throughout and falls off at both ends, however short: [n] to [T]."""
+    first, end = windows.unbind(-1)
+    running, padded = F.pad(values.cumsum(0), (1, 0)), F.pad(values, (1, 1), value=float(values.mean()))
+    lowest = -window_max(-values[None, :, None], windows[None])[0, :, 0]
+    return 2 * (running[end] - running[first]) / (end - first) + lowest - torch.maximum(padded[first], padded[end + 1])
+
+
+def shortlist(steps: Steps, thing: Tensor, landmark: Tensor) -> Tensor:
+    """The whole clip, separate places that fit the thing or its landmark, and the best distinct windows by contrast.
+
+    Edges at cuts are preferred. `landmark` is zeros if there is none.
+    """
     n = len(steps)
     sharpness = novelty(steps)
     sharpness[0] = sharpness[n] = sharpness.max()
-    cuts = sharpness.topk(min(n + 1, 4 + n // 8, 100)).indices.sort().values
+    cuts = sharpness.topk(min(n + 1, 4 + n // 4, 100)).indices.sort().values
     windows = torch.cat([scaled_windows(n), torch.combinations(cuts)])
-    start = contrast(steps.vectors @ sentence_vector, windows)
-    at_cuts = sharpness[windows].mean(1) / sharpness.max().clamp(min=1e-6)
-    priority = start + CUT_BONUS * start.max().clamp(min=1e-6) * at_cuts
-    priority[windows[:, 1] - windows[:, 0] == n] = priority.max() + 1
-    best = priority.topk(min(len(windows), 12 * SHORTLIST)).indices
-    return windows[best[distinct_best(windows[best], priority[best], 0.8, SHORTLIST)]]
+    at_cuts, widths = sharpness[windows].mean(1) / sharpness.max().clamp(min=1e-6), windows[:, 1] - windows[:, 0]
+
+    def best(scores: Tensor, max_iou: float, count: int, nested: bool = False) -> Tensor:
+        priority = scores + CUT_BONUS * scores.max().clamp(min=1e-6) * at_cuts
+        likely = priority.topk(min(len(windows), 40 * SHORTLIST if nested else 12 * count)).indices
+        return likely[distinct_best(windows[likely], priority[likely], max_iou, count, nested)]
+
+    def places(query: Tensor, count: int) -> list[Tensor]:
+        centred = (steps.vectors - steps.vectors.mean(0)) @ query
+        apart = standing_out(centred, windows) * widths.clamp(max=5).sqrt()
+        return [
+            best(apart, 0.3, count, nested=True),
+            best(apart, 0.7, 2 * count),
+            best(contrast(centred, windows), 0.6, count),
+        ]
+
+    chosen = [widths.argmax()[None], *places(thing, PLACES), *(places(landmark, PLACES // 2) if landmark.any() else ())]
+    chosen.append(best(contrast(steps.vectors @ thing, windows), 0.8, SHORTLIST))
+    return torch.tensor(list(dict.fromkeys(map(tuple, windows[torch.cat(chosen)].tolist())))[:SHORTLIST])

@@ -51,7 +51,7 @@ def answer_figure(result: Result, objects: ObjectsResult | None = None) -> Figur
         _moments(figure.add_subplot(cells[0]), figure.add_subplot(cells[1]), result)
     elif isinstance(result, RegionResult):
         _regions(figure.add_subplot(next(rows)), result)
-    elif objects:
+    elif objects and things:
         _object_frames(figure.add_subplot(next(rows)), objects)
     if explanation:
         cells = next(rows).subgridspec(1, 3)
@@ -73,8 +73,8 @@ def _moments(strip: Axes, axes: Axes, result: MomentResult) -> None:
     windows: Sequence[Moment | Proposal] = result.explanation.proposals if result.explanation else result.moments
     for window in reversed(windows):
         axes.hlines(window.score, window.start or 0, window.end or 0, color=SCORE_COLOURS(window.score), linewidth=2.5)
-    best = result.moments[0]
-    axes.axvspan(best.start, best.end, color=palette.MATCH, alpha=0.15)
+    for match in result.matches or result.moments[:1]:
+        axes.axvspan(match.start, match.end, color=palette.MATCH, alpha=0.15)
     axes.set(xlim=(0, result.duration), ylim=(0, 1.03), xlabel="seconds", ylabel="score")
 
 

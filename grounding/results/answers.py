@@ -7,6 +7,7 @@ from typing import Any
 
 from grounding.core.extents import Box, Span
 from grounding.results.explanations import Explanation
+from grounding.text.events import EventReading
 from grounding.text.reading import Reading
 
 PRESENT_FROM = 0.5
@@ -70,7 +71,10 @@ class Result:
 class MomentResult(Result):
     found: bool
     confidence: float
+    certainty: float
     moments: list[Moment]
+    matches: list[Moment]
+    reading: EventReading | None  # None with stored features
     duration: float
     seen: list[Span] | None = None  # in a provisional answer, the parts of the clip that it rests on
     considered: list[list[float]] = field(repr=False, compare=False)  # every proposal's extent

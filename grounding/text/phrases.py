@@ -14,7 +14,9 @@ NOT_THINGS = frozenset(
     """left right top bottom middle center centre front back side corner background foreground leftmost rightmost
     far upper lower closest nearest farthest furthest first second third last next other same
     picture pic photo image video clip scene screen camera view shot one thing something end edge
-    minute minutes seconds hour hours time medium heat""".split()
+    minute minutes seconds hour hours time medium heat close-up closeup close-ups footage motion slow-motion zoom angle
+    distance moment moments way direction speed while day night morning evening beginning start instance occurrence
+    turn trick tricks fun action process conversation discussion explanation interview tutorial demonstration""".split()
 )
 # Words that say how many; the thing is what follows "of".
 AMOUNTS = frozenset("group couple pair bunch lot lots kind kinds type sort number series set variety part".split())
@@ -24,6 +26,8 @@ INSTRUCTIONS = frozenset(
     place cover spread sprinkle drizzle coat dip roll fold press squeeze flip crack blend mash crush layer
     transfer garnish brush saute sear simmer stir""".split()
 )
+ACTORS = frozenset("man woman person boy girl child kid baby dog cat horse bird".split())
+SOMEBODY = frozenset("he she someone somebody him".split())
 THINGS_IN_ING = frozenset("building ceiling clothing painting dressing frosting icing string spring dumpling".split())
 
 
@@ -87,8 +91,11 @@ def _tags_in_context(words: list[str]) -> list[str]:
             instructs = word in INSTRUCTIONS and after.startswith(("NN", "JJ", "CD", "CC"))
             if (takes_object and _can_be_verb(word)) or (instructs and tags[n] == "NN"):
                 tags[n] = "VB"
-        elif tags[n] == "NNS" and before in ("NN", "PRP", "CC") and _can_be_verb(word[:-1]):
-            if takes_object or before == "PRP" or (singular and before == "NN"):
+        elif tags[n] == "NNS" and before in ("NN", "PRP", "CC"):
+            lacks_a_verb = not any(tag in ("VBZ", "VBP") for tag in tags) and word[:-1] not in common_nouns()
+            acts = before == "NN" and lacks_a_verb and (words[n - 1] in ACTORS or after in ("IN", "RB", "RP", "TO"))
+            follows_one = singular and before == "NN"
+            if (takes_object or before == "PRP" or acts or follows_one) if _can_be_verb(word[:-1]) else follows_one:
                 tags[n] = "VBZ"
         elif tags[n] == "NN" and re.fullmatch("...+ing", word) and before.startswith(("NN", "VB")):
             tags[n] = "NN" if word in THINGS_IN_ING else "VBG"
@@ -114,6 +121,14 @@ def noun_phrases(sentence: str) -> list[str]:
         for word, following, tag in zip(words, [*words[1:], ""], tags, strict=False)
     )
     return list(dict.fromkeys(" ".join(words[slice(*match.span())]) for match in re.finditer("[JN]*N", kinds)))
+
+
+def things_in(sentence: str) -> list[str]:
+    """What can be boxed: the noun phrases, and "person" for a pronoun."""
+    things, words = noun_phrases(sentence), WORD.findall(plain(sentence))
+    return list(
+        dict.fromkeys(["person"] * bool(words and words[0] in SOMEBODY) + [t for t in things if t not in SOMEBODY])
+    )
 
 
 def subject(sentence: str) -> str:

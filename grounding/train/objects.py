@@ -1,5 +1,6 @@
 """Frame-MIL's objective: the paper's losses, and a teacher that links boxes across frames."""
 
+import math
 from collections.abc import Sequence
 from itertools import accumulate, pairwise
 from random import Random
@@ -8,20 +9,24 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
+from grounding.answers.objects import Followed
 from grounding.core.extents import checked_segment, spread_times
 from grounding.data.rows import Row
-from grounding.features.sources import Source
+from grounding.features.boxes import Boxes
+from grounding.features.sources import ClipFeatures, Source
 from grounding.models.config import Scales
 from grounding.models.frame_mil.losses import FrameLosses
+from grounding.models.priors.calibration import Calibration
 from grounding.models.priors.linking import linked
-from grounding.models.priors.objects import AskedPhrases, Bag, ObjectModel, detector_logits
+from grounding.models.priors.objects import NOUNS, AskedPhrases, Bag, DetectorPrior, ObjectModel, detector_logits
 from grounding.proposals import bags
-from grounding.text.phrases import noun_phrases
+from grounding.text.phrases import common_nouns, noun_phrases
 from grounding.text.words import words_of
 from grounding.train.objective import Objective, Phase, unrelated
 from grounding.train.recipe import Recipe
 
 TEACHER_LINK_STRENGTH = 2.0
+BETTER_NAME_ODDS = 10  # set, and not fitted: a caption's own nouns are too often out of view to fit it on
 
 
 def training_phrases(row: Row, classes: Sequence[str]) -> list[str]:
@@ -34,6 +39,12 @@ def training_phrases(row: Row, classes: Sequence[str]) -> list[str]:
     ]
 
 
+def set_nouns(prior: DetectorPrior, source: Source) -> None:
+    queries = bags.pictured(common_nouns()[:NOUNS], source)
+    prior.nouns[: len(queries)] = queries
+    prior.name_check = Calibration([3.0], 3 * math.log(BETTER_NAME_ODDS))
+
+
 class ObjectsObjective(Objective):
     model: ObjectModel
 
@@ -41,21 +52,39 @@ class ObjectsObjective(Objective):
         self.model, self.source, self.recipe = model, source, recipe
         self.paper = FrameLosses(recipe.frame_loss, recipe.margin, recipe.cluster_weight, recipe.zhou_balance)
 
-    def example(self, row: Row, asked: Row) -> tuple[list[AskedPhrases], Bag]:
-        texts = training_phrases(asked, self.recipe.classes)
-        phrases = [bags.encode_phrase(text, asked.sentence, self.source) for text in texts]
+    def phrases(self, row: Row) -> list[AskedPhrases]:
+        return [
+            bags.encode_phrase(text, row.sentence, self.source) for text in training_phrases(row, self.recipe.classes)
+        ]
+
+    def frames(self, row: Row) -> list[tuple[ClipFeatures, float, Boxes]]:
         clip = self.source.clip(row.media)
         times_s = spread_times(checked_segment(row.segment, clip.duration_s), self.recipe.frames)
-        return phrases, bags.stacked([bags.shortlist(boxes, phrases) for boxes in clip.boxes_at(times_s)], self.model)
+        return [(clip, *frame) for frame in zip(times_s, clip.boxes_at(times_s), strict=True)]
 
-    @torch.no_grad()
+    def bag(self, row: Row, phrases: Sequence[AskedPhrases]) -> Bag:
+        return bags.stacked([bags.shortlist(boxes, phrases) for *_, boxes in self.frames(row)], self.model)
+
     def evidence(self, row: Row, asked: Row) -> Tensor:
         """For the first phrase, the likeliest to be in view."""
-        phrases, bag = self.example(row, asked)
-        return self.model(bags.embed_phrases(self.model, phrases[:1]), bag).evidence()[0]
+
+        def along(track: Sequence[tuple[ClipFeatures, float, Boxes]]) -> Tensor:
+            thing = Followed(self.model, training_phrases(asked, self.recipe.classes)[0], asked.sentence, self.source)
+            for frame in track:
+                thing.add(*frame)
+            return thing.judged()[2]
+
+        signs = along(frames := self.frames(row))
+        if not isinstance(self.model.prior, DetectorPrior):
+            return signs
+        if asked == row:  # a caption's thing is seldom in every frame
+            return signs[signs[:, 0].topk(len(frames) // 2 + 1).indices]
+        # Absent from a whole clip; and from a frame after those of its own clip, as if it had left.
+        return torch.cat([signs[:3], along([*self.frames(asked), frames[0]])[-1:]])
 
     def losses(self, rows: Sequence[Row], phase: Phase, random: Random) -> dict[str, Tensor]:
-        model, recipe, examples = self.model, self.recipe, [self.example(row, row) for row in rows]
+        model, recipe = self.model, self.recipe
+        examples = [(phrases := self.phrases(row), self.bag(row, phrases)) for row in rows]
         queries = bags.embed_phrases(model, [phrase for phrases, _ in examples for phrase in phrases])
         sentences = [slice(*ends) for ends in pairwise([0, *accumulate(len(phrases) for phrases, _ in examples)])]
         scored = [model(queries, bag) for _, bag in examples]  # every sentence of the batch against each video

@@ -59,7 +59,7 @@ def preset(name: Preset, task: Task) -> Recipe:
     if name == "default":
         return {
             "moment": Recipe(
-                epochs=4, ccl_epochs=0.1, batch_size=8, learning_rate=6e-3, hidden=48, mil_weight=0.1, found_prior=0.6
+                epochs=4, ccl_epochs=0.1, batch_size=8, learning_rate=6e-3, hidden=48, mil_weight=0.1, found_prior=0.68
             ),
             "region": Recipe(
                 set_size=12,
@@ -70,7 +70,7 @@ def preset(name: Preset, task: Task) -> Recipe:
                 mil_weight=0.1,
                 found_prior=0.5,
             ),
-            "objects": Recipe(batch_size=8, ccl_epochs=0, found_prior=0.525),
+            "objects": Recipe(batch_size=8, ccl_epochs=0, found_prior=0.64),
         }[task]
     # Neither paper gives its number of epochs, and the CCL paper's text gives no width or batch size.
     paper = Recipe(epochs=10, decay=False, weight_decay=0, mil_weight=1, target_weight=0, learning_rate=1e-3)

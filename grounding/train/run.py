@@ -20,14 +20,15 @@ from grounding.models import storage
 from grounding.models.building import Model, build
 from grounding.models.config import ModelConfig
 from grounding.models.priors.composed import ProposalModel
-from grounding.models.priors.objects import ObjectModel
+from grounding.models.priors.moments import MomentPrior
+from grounding.models.priors.objects import DetectorPrior, ObjectModel
 from grounding.models.priors.regions import RegionPrior
 from grounding.models.storage import Provenance
 from grounding.train import loop, processes
 from grounding.train.certainty import fit_certainty
-from grounding.train.moments import MomentObjective
+from grounding.train.moments import MomentObjective, set_usual_sentence
 from grounding.train.objective import Objective
-from grounding.train.objects import ObjectsObjective
+from grounding.train.objects import ObjectsObjective, set_nouns
 from grounding.train.preparation import chosen_rows, data_digest, encode_rows
 from grounding.train.recipe import Recipe
 from grounding.train.regions import RegionObjective, set_palettes
@@ -64,7 +65,7 @@ def train(
 
     if processes.rank() == 0:
         objective.calibrate(held_out)
-        if task == "region" and isinstance(model, ProposalModel):
+        if isinstance(model, ProposalModel):
             fit_certainty(model, val_rows, source)
         loop.check_finite(*model.state_dict().values())
         _check_destination(path, task, provenance)  # another run may have finished meanwhile
@@ -82,6 +83,10 @@ def new_model(task: Task, recipe: Recipe, source: Source, rows: Sequence[Row], v
     model = build(config)
     if isinstance(model.prior, RegionPrior):
         set_palettes(model.prior, source)
+    if isinstance(model.prior, DetectorPrior):
+        set_nouns(model.prior, source)
+    if isinstance(model.prior, MomentPrior):
+        set_usual_sentence(model.prior, source, rows)
     return model.to(Runtime.best().device)
 
 

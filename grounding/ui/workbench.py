@@ -111,8 +111,8 @@ class Workbench:
             upload, question.sentence, explain=question.explain, progress=progress
         ):
             yield {"answer": result.to_dict()}
-        best = result.moments[0]
-        yield from self.box_nouns(upload, Question(question.sentence, segment=(best.start, best.end)), progress)
+        for best in result.matches[:1]:  # in a mere guess, whatever looks most like the noun would get a box
+            yield from self.box_nouns(upload, Question(question.sentence, segment=(best.start, best.end)), progress)
 
     def explain(self, upload: Path, question: Question, progress: Progress) -> Iterator[Parts]:
         yield {"explained": self._answer(upload, question.sentence, question.explain).to_dict()}
@@ -126,9 +126,9 @@ class Workbench:
             clip, question.sentence, question.phrases, segment, explain=True, progress=progress
         )
         for result in so_far:
-            done_s = times_s[: len(result.objects[0].frames)]
+            done_s = times_s[: len(result.objects[0].frames)] if result.objects else []
             # Boxes from the cache come at once and leave no still. Theirs are decoded together, later.
-            if done_s == times_s or previews.still_path(clip, done_s[-1]).exists():
+            if done_s in ([], times_s) or previews.still_path(clip, done_s[-1]).exists():
                 shown = {"segment": segment, "total": len(times_s), "stills": previews.stills(clip, done_s)}
                 yield {"objects": {**shown, **result.to_dict()}}
 

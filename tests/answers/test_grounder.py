@@ -10,8 +10,8 @@ import torch
 from PIL import Image, ImageOps
 
 from grounding import Explain, Grounder, GroundingError, predict
-from grounding.encoders.owlvit import OwlVit
-from grounding.encoders.siglip import Siglip
+from grounding.encoders.owlvit import Detector
+from grounding.encoders.siglip import PictureTower
 from grounding.evaluate.baselines import untrained
 from tests.support import BOTTLE_AT_11_5, CLIP, DOGS, LEFT_DOG, SCENES, overlap, write_video
 
@@ -58,13 +58,13 @@ def test_untrained_models_are_their_encoders(grounder):
 
 def test_no_frame_or_crop_is_encoded_twice(tmp_path, monkeypatch):
     seen = []
-    for owner, name in ((Siglip, "embed_pictures"), (OwlVit, "detect")):
-        real = getattr(owner, name)
-        monkeypatch.setattr(
-            owner,
-            name,
-            lambda s, pixels, real=real: seen.extend(p.numpy().tobytes() for p in pixels) or real(s, pixels),
-        )
+    for tower in (PictureTower, Detector):
+
+        def noted(self, pixels, *options, real=tower.__call__):
+            seen.extend(picture.numpy().tobytes() for picture in pixels)
+            return real(self, pixels, *options)
+
+        monkeypatch.setattr(tower, "__call__", noted)
     grounder, renamed = Grounder(cache=tmp_path), tmp_path / "renamed.jpg"
     renamed.write_bytes(DOGS.read_bytes())
     for photo, sentence in ((DOGS, "a dog"), (renamed, "the white dog")):

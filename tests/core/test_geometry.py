@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 
 from grounding.answers.objects import FEWEST_FRAMES, MOST_FRAMES, sampled_times
 from grounding.core.geometry import distinct_best, iou
-from grounding.features.steps import step_edges_s
+from grounding.features.timeline import Timeline
 from tests.support import overlap
 
 spans = st.tuples(st.integers(0, 50), st.integers(1, 50)).map(lambda s: (s[0], s[0] + s[1]))
@@ -37,7 +37,7 @@ def test_suppression_keeps_the_best_and_no_near_copies(extents):
 
 @given(st.floats(0.01, 3600))
 def test_steps_tile_the_clip(duration_s):
-    edges = step_edges_s(duration_s)
+    edges = Timeline.of(duration_s, torch.zeros(1, 2, dtype=torch.float64)).edges_s
     assert (edges[0], edges[-1]) == (0, duration_s)
     assert min(0.499, duration_s) <= edges.diff().min() <= edges.diff().max() <= 1.5
 

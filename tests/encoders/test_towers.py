@@ -61,7 +61,10 @@ def test_owlvit():
 @pytest.mark.slow
 @torch.no_grad()
 def test_a_new_reader_is_its_pretrained_model():
-    ours, theirs = reader.Reader(torch.device("cpu")), transformers.BertModel.from_pretrained(reader.BASE)
+    ours, theirs = (
+        reader.Reader(torch.device("cpu"), {"plural": (True,)}),
+        transformers.BertModel.from_pretrained(reader.BASE),
+    )
     inputs = transformers.AutoTokenizer.from_pretrained(reader.BASE)(
         ["a dog", "left red cat"], padding=True, return_tensors="pt"
     )

@@ -15,7 +15,17 @@ def row(labels, media="a", sentence="x", **fields):
 def moments(*spans):
     found = [Moment(start, end, 1) for start, end in spans]
     return MomentResult(
-        sentence="x", media=Path(), draw=None, found=True, confidence=1, moments=found, duration=10, considered=[]
+        certainty=1,
+        matches=[Moment(*span, 1) for span in spans],
+        reading=None,
+        sentence="x",
+        media=Path(),
+        draw=None,
+        found=True,
+        confidence=1,
+        moments=found,
+        duration=10,
+        considered=[],
     )
 
 
@@ -28,6 +38,10 @@ def values(row, result):
 def test_recall_needs_more_than_the_threshold():
     found = values(row(Labels(moment=(0, 4))), moments((0, 2), (0, 4)))
     assert (found["R1@0.3"], found["R1@0.5"], found["R5@0.7"], found["mIoU"]) == (100, 0, 100, 50)
+
+
+def test_each_occurrence_is_claimed_once():
+    assert values(row(Labels(moments=((0, 4), (9, 12)))), moments((0, 4), (0, 3), (5, 8)))["F1"] == 40
 
 
 def test_a_charades_label_is_clamped_to_the_video():
@@ -44,7 +58,7 @@ def test_micro_macro_and_query_accuracy():
     tracks = ((here, here), (there, None), (here, None))  # two pans, one of them found; one egg, found
     asked = row(Labels(tracks=tracks, picture_size=(10, 10)), phrases=("pan", "pan", "egg"), times_s=(0, 1))
     frames = [ObjectFrame(time, (0, 0, 10, 10), 1, 1, True, 1, 1) for time in (0, 1)]
-    objects = [GroundedObject(phrase, frames) for phrase in ("pan", "egg")]
+    objects = [GroundedObject(phrase, frames, []) for phrase in ("pan", "egg")]
     found = values(asked, ObjectsResult(sentence="x", media=Path(), draw=None, objects=objects, size=(20, 20)))
     assert (found["box_accuracy"], found["macro_box_accuracy"], found["query_accuracy"]) == (75, 83.3, 100)
 

@@ -17,6 +17,7 @@ from grounding.models import storage
 from grounding.models.priors.objects import Bag
 from grounding.models.ranking import rank
 from grounding.proposals import bags, moments, regions
+from grounding.text.events import EventReading
 from grounding.text.reading import Reading
 from tests.support import ROOT
 
@@ -26,7 +27,9 @@ SENTENCE = "the dog on the left"
 
 def moment(model, case, sentence):
     steps = Steps(case.vectors, case.change, torch.arange(len(case.vectors) + 1.0))
-    ranking = rank(model, moments.pair_of_windows(steps, case.windows, sentence, model.config))
+    reading = EventReading(SENTENCE, "a cat", counted_from="last", relation="after")
+    question = moments.Question.of(sentence.words, sentence.word_vectors, reading, [sentence.vector, -sentence.vector])
+    ranking = rank(model, moments.pair_of_windows(steps, case.windows, question, model.config))
     return {"logits": ranking.scores.logits[0], "confidence": torch.tensor(ranking.confidence)}
 
 
@@ -47,10 +50,14 @@ def region(model, case, sentence):
 
 
 def objects(model, case, sentence):
-    source = SimpleNamespace(sentences=lambda texts: [sentence], queries=lambda texts: case.wordings)
+    source = SimpleNamespace(word_vectors=lambda text: sentence.word_vectors, queries=lambda texts: case.wordings)
     queries = bags.embed_phrases(model, [bags.encode_phrase("dog", SENTENCE, source)])
-    scored = model(queries, Bag(case.boxes_xyxy, case.vectors, case.shift, case.scale))
-    return {"scores": scored.matches.similarities[0], "confidence": model.presence(scored.evidence()[0])}
+    scored = model(queries, bag := Bag(case.boxes_xyxy, case.vectors, case.shift, case.scale))
+    ranked_by = scored.logits[0].sigmoid() if model.config.encoders else scored.logits[0]
+    return {
+        "scores": ranked_by,
+        "confidence": model.presence(model.prior.evidence(scored, bag)[0]),
+    }
 
 
 @pytest.mark.parametrize("run", [moment, region, objects])

@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 
 from grounding.core.geometry import iou
 from grounding.models.ccl.ign import SPATIAL_EDGES
+from grounding.models.priors.moments import EventQueries
 from grounding.proposals import windows
 from grounding.proposals.graphs import spatial_graph, temporal_graph
 from grounding.proposals.moments import probes
@@ -37,8 +38,8 @@ def test_contrast():
 
 def test_probes():
     clip = windows.Steps(torch.tensor([[1.0], [3], [6], [8], [2], [4]]), torch.zeros(6), torch.arange(7.0))
-    found = torch.cat(probes(clip, torch.tensor([[2, 4]]))).flatten()
-    assert found.tolist() == pytest.approx([(7 - 2.5) * math.sqrt(2 * 4 / 6), 7, 7 - 2, 7 - 3])
+    found = torch.cat(probes(clip, torch.tensor([[2, 4]]), EventQueries(torch.ones(1), torch.zeros(1), ()))).flatten()
+    assert found.tolist() == pytest.approx([(7 - 2.5) * math.sqrt(2 * 4 / 6), 7, 7 - 2, 7 - 3, 6, 6 - 3, 8 - 2])
 
 
 @pytest.mark.parametrize("steps", [1, 2, 30, 3600])

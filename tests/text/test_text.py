@@ -3,7 +3,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from grounding.core.errors import GroundingError
-from grounding.encoders.runtime import Runtime, even_pieces
+from grounding.encoders import weights
+from grounding.encoders.runtime import even_pieces
 from grounding.text.phrases import noun_phrases
 from grounding.text.words import plain, words_of
 
@@ -61,6 +62,10 @@ def test_pieces_lose_no_token(tokens, most):
     assert max(map(len, pieces)) <= most
 
 
-def test_a_failed_download_says_what_to_do(tmp_path):
-    with pytest.raises(GroundingError, match="Check the connection"):
-        Runtime.best().load("SiglipModel", str(tmp_path))
+def test_a_failed_download_says_what_to_do(monkeypatch):
+    def offline(*_):
+        raise ConnectionError
+
+    monkeypatch.setattr(weights, "hf_hub_download", offline)
+    with pytest.raises(GroundingError, match="hf download nobody/nothing"):
+        weights.hub_file("nobody/nothing", "model.safetensors")

@@ -18,8 +18,8 @@ from grounding.evaluate.__main__ import main as evaluate
 from grounding.features.steps import Steps
 from grounding.models import storage
 from grounding.train import ablate, command, loop, processes
-from grounding.train.moments import join
 from grounding.train.reader import fitting
+from grounding.train.staging import joined
 from tests.support import CLIP, DOGS, ROOT, write_stored_set
 
 SMALL = [
@@ -262,18 +262,20 @@ def test_joined_clips_keep_their_order():
         Steps(torch.eye(2)[[n] * length], torch.zeros(length), torch.arange(length + 1.0))
         for n, length in ((0, 2), (1, 3))
     ]
-    joined = join(clips, 0.5, Random(0))
-    assert joined.vectors.argmax(-1).tolist() == [0, 0, 1, 1, 1]
-    assert joined.change[1:].nonzero().flatten().tolist() == [1]
+    steps, spans = joined(clips, 0.5, Random(0))
+    assert spans == [(0, 2), (2, 5)]
+    assert steps.vectors.argmax(-1).tolist() == [0, 0, 1, 1, 1]
+    assert steps.change[1:].nonzero().flatten().tolist() == [1]
 
 
 @pytest.mark.slow
-def test_the_reader_learns_and_is_saved_small(tmp_path):
-    examples = next(fitting._batches([], Random(1)))
-    before, after = (fitting.fit([], steps, seed=0) for steps in (0, 8))
+@pytest.mark.parametrize("task", ["region", "moment"])
+def test_a_reader_learns_and_is_saved_small(tmp_path, task):
+    examples = next(fitting._batches(task, [], Random(1)))
+    before, after = (fitting.fit(task, [], steps, seed=0) for steps in (0, 8))
     assert fitting.batch_loss(after, examples) < 0.9 * fitting.batch_loss(before, examples)
     fitting.save(after, tmp_path / "reader")
     assert (tmp_path / "reader").stat().st_size < 2_000_000
     torch.testing.assert_close(
-        TrainedReader(tmp_path / "reader").loaded([["dog"]]), after([["dog"]]), atol=0.02, rtol=0
+        TrainedReader(tmp_path / "reader", fitting.CUES_OF[task]).loaded([["dog"]]), after([["dog"]]), atol=0.02, rtol=0
     )

@@ -205,6 +205,13 @@ def test_a_new_upload_clears_the_old_results(photo):
     expect(photo.view.locator(".panel")).to_have_count(0)
 
 
+def test_a_long_clip_is_answered_before_it_is_all_seen(page, hour):
+    tab = Tab(page, "clip").upload(hour).type("a dog")
+    expect(tab.view.locator(".provisional")).to_contain_text("Provisional")
+    expect(tab.view.locator(".provisional .seen").first).to_be_visible()
+    page.locator("#clip-stop").click()
+
+
 def test_stop_also_withdraws_a_sentence_that_was_waiting(page, hour):
     tab = Tab(page, "clip").upload(hour)
     status = page.locator("#clip-status")

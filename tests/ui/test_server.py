@@ -81,10 +81,10 @@ def test_leaving_stops_the_work():
     visits = Visits()
     visit = visits.of("session")
     visit.note("clip", None)
-    visit.check("clip")
+    visit.check("clip", is_wanted=True)
     visits.end("session")
     with pytest.raises(Abandoned):
-        visit.check("clip")
+        visit.check("clip", is_wanted=True)
 
 
 def test_zero_gpu_takes_large_batches_and_is_not_waited_for_twice(monkeypatch):

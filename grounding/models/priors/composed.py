@@ -9,7 +9,7 @@ from torch import Tensor, nn
 
 from grounding.core.trees import Tree, mapped
 from grounding.models.ccl.banks import Banks
-from grounding.models.ccl.network import GroundingNetwork, Proposals, Scores
+from grounding.models.ccl.network import EdgeTypes, GroundingNetwork, Proposals, Scores
 from grounding.models.config import ModelConfig
 from grounding.models.priors.calibration import Calibration
 from grounding.models.priors.certainty import unfitted_certainty
@@ -32,7 +32,7 @@ class Prior(nn.Module):
     """This one knows nothing, and leaves the paper's network as it is."""
 
     feature_width = language_width = 0  # of its parts of h and a
-    edge_names: tuple[str, ...] = ()  # types of its own, after the network's, which does not see them
+    edge_names: tuple[str, ...] = ()  # directed types of its own, after the network's, which does not see them
 
     def interact(self, h: Tree, a: Both, fused: Tensor, layout: Tree) -> Both:
         """The network's l_t with what the prior adds to it, and the prior's own findings about each proposal."""
@@ -58,7 +58,8 @@ class ProposalModel(GroundingNetwork):
     """VGN or IGN as the product uses it: with its prior, its memory banks and its calibration."""
 
     def __init__(self, config: ModelConfig, network: GroundingNetwork, prior: Prior) -> None:
-        super().__init__(network.edge_types._replace(names=network.edge_types.names + prior.edge_names), network.top_n)
+        names, directed = network.edge_types
+        super().__init__(EdgeTypes(names + prior.edge_names, directed or bool(prior.edge_names)), network.top_n)
         self.config, self.network, self.prior = config, network, prior
         self.banks = Banks(config.bank_size, config.hidden + prior.feature_width, config.hidden + prior.language_width)
         self.presence, self.certainty = prior.untrained_presence(), unfitted_certainty()

@@ -5,12 +5,15 @@ from typing import NamedTuple
 import torch
 from torch import Tensor, nn
 
+from grounding.core.cues import EVENT_CUE_NAMES
 from grounding.core.trees import columns
 from grounding.models.ccl.layers import MASKED
 from grounding.models.ccl.network import Proposals
 from grounding.models.config import ModelConfig
 from grounding.models.priors.calibration import Calibration
 from grounding.models.priors.composed import Both, Prior, dot
+from grounding.models.priors.occurrences import Events, OrderReasoner
+from grounding.models.priors.relations import mlp
 from grounding.models.sequences import Padded
 
 
@@ -21,6 +24,9 @@ class Probes(NamedTuple):
     inside: Tensor  # the window by itself
     before: Tensor  # against what comes just before
     after: Tensor  # against what comes just after
+    weakest: Tensor  # its least fitting step, which gives away a window that bridges two occurrences
+    at_start: Tensor  # its first step against the one before
+    at_end: Tensor
 
 
 class WindowShape(NamedTuple):
@@ -53,9 +59,17 @@ class Yardsticks(NamedTuple):
     spread: Tensor
 
 
+class EventQueries(NamedTuple):
+    """The sentence's parts, as SigLIP's vectors: [B, D]."""
+
+    thing: Tensor
+    landmark: Tensor  # zeros if there is none
+    cues: Tensor  # [B, len(EVENT_CUE_NAMES)]: 1 or 0
+
+
 class WindowFindings(NamedTuple):
-    start: Tensor  # [B, T, 1]
-    inside: Tensor
+    inside: Tensor  # [B, T, 1]
+    events: Events
 
 
 def yardsticks(similarity: Tensor, mask: Tensor) -> Yardsticks:
@@ -67,27 +81,73 @@ def yardsticks(similarity: Tensor, mask: Tensor) -> Yardsticks:
 
 
 class MomentPrior(Prior):
-    MATCH_WIDTH = 4 + 1 + 15 + 3  # the columns that `interact` joins
+    edge_names = ("earlier", "later")
+    SIGNS = 48  # the columns that `_compared` joins
+    usual_sentence: Tensor  # the mean of training's sentences; zeros until training sets it
 
     def __init__(self, config: ModelConfig) -> None:
         super().__init__()
-        self.scales, hidden = config.scales, config.hidden
-        self.feature_width, self.language_width = len(Probes._fields) * config.visual_dim, config.visual_dim
-        self.match = nn.Sequential(nn.Linear(self.MATCH_WIDTH, hidden), nn.GELU(), nn.Linear(hidden, hidden))
+        self.scales, hidden, width = config.scales, config.hidden, config.visual_dim
+        self.feature_width, self.language_width = len(Probes._fields) * width, 2 * width + len(EVENT_CUE_NAMES)
+        self.register_buffer("usual_sentence", torch.zeros(width))
+        self.match = nn.Sequential(nn.Linear(self.SIGNS, hidden), nn.GELU(), nn.Linear(hidden, hidden))
+        self.strength = nn.Sequential(nn.Linear(self.SIGNS, 2 * hidden), nn.GELU(), mlp(2 * hidden, hidden, 1))
+        self.reasoner = OrderReasoner(len(EVENT_CUE_NAMES), hidden)
 
     def interact(self, h: Probes, a: Both, fused: Tensor, layout: ClipLayout) -> Both:
-        sentence = self.scales.frame_similarity * a.prior
+        """The thing and its landmark are judged by the same layers."""
+        (found, signs), (landmark_found, landmark_signs) = (
+            self._compared(h, query, layout) for query in (a.prior.thing, a.prior.landmark)
+        )
+        events = Events(
+            thing=found.contrast + self.strength(signs),
+            landmark=landmark_found.contrast + self.strength(landmark_signs),
+            cues=a.prior.cues.expand(*signs.shape[:2], -1),
+        )
+        return Both(self.scales.vgn_gain * fused + self.match(signs), WindowFindings(found.inside, events))
+
+    def _compared(self, h: Probes, query: Tensor, layout: ClipLayout) -> tuple[Probes, Tensor]:
+        """Each probe's similarity to the query, and all that the layers are told of the window: [B, T, SIGNS]."""
+        sentence = self.scales.frame_similarity * query
         products = Probes(*(dot(probe, sentence) for probe in h))
-        over_clip = yardsticks(sentence @ layout.steps.vectors.mT, layout.steps.mask[:, None])
-        in_spreads = (products.contrast / (3 * over_clip.spread + 0.1)).asinh()
+        over_clip = yardsticks(similarity := sentence @ layout.steps.vectors.mT, layout.steps.mask[:, None])
         # asinh keeps the order, and keeps a long clip's large contrasts from saturating the sigmoid
-        similarities = Probes(*(product.asinh() for product in products))
-        similarities = similarities._replace(contrast=similarities.contrast - self.scales.contrast_offset)
-        match = self.match(columns((similarities, in_spreads, layout.shape, over_clip)))
-        return Both(self.scales.vgn_gain * fused + match, WindowFindings(similarities.contrast, similarities.inside))
+        found = Probes(*(product.asinh() for product in products))
+        found = found._replace(contrast=found.contrast - self.scales.contrast_offset)
+        in_spreads = (products.contrast / (3 * over_clip.spread + 0.1)).asinh()
+        # Within one scene the similarities hardly move, so they are also given on the clip's own scale.
+        spread, levels = over_clip.spread + 0.03, columns((products.inside, products.weakest))
+        shared = h.contrast @ (self.scales.frame_similarity * self.usual_sentence[:, None])  # with any sentence
+        changes = columns((products.before, products.after, products.at_start, products.at_end))
+        relative = (
+            (
+                columns((products.contrast / 2, shared / 2, changes, products.inside - products.weakest)) / spread
+            ).asinh(),
+            (levels - over_clip.mean) / spread / 2,
+            ((levels - over_clip.best) / (over_clip.best - over_clip.mean + 0.05)).asinh(),
+            (levels - over_clip.best).asinh(),
+            spread.log() / 2,
+            layout.shape.log_length.square(),
+            self._likeness(h, similarity, layout.steps),
+        )
+        return found, columns((found[:4], in_spreads, layout.shape, over_clip, found[4:], relative))
+
+    def _likeness(self, h: Probes, similarity: Tensor, steps: Padded) -> Tensor:
+        """Each probe against the steps that fit the sentence best: [B, T, 7].
+
+        Pictures compare far more steadily with pictures than with words. Here the clip's mean is 0 and those steps 1.
+        """
+        mask = steps.mask[:, None]
+        mean = (mask / mask.sum(-1, keepdim=True)).to(similarity) @ steps.vectors
+        example = (3 * similarity).masked_fill(~mask, MASKED).softmax(-1) @ steps.vectors - mean
+        example = example / (example.square().sum(-1, keepdim=True) + 0.02)
+        like, usual = Probes(*(dot(probe, example) for probe in h)), (mean * example).sum(-1, keepdim=True)
+        return columns(
+            like._replace(contrast=like.contrast / 3, inside=like.inside - usual, weakest=like.weakest - usual)
+        )
 
     def relate(self, findings: WindowFindings, proposals: Proposals) -> Tensor:
-        return findings.start[..., 0]
+        return findings.events.thing[..., 0] + self.reasoner(findings.events, proposals.weights, proposals.edges > 0)
 
     def evidence(self, findings: WindowFindings, logits: Tensor) -> Tensor:
         """The windows' own similarity. Their scores would not do: those say where, even when the answer is nowhere."""

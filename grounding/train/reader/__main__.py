@@ -1,4 +1,4 @@
-"""Trains the reader, which finds the parts of a sentence."""
+"""Trains a reader, which finds the parts of a sentence."""
 
 import argparse
 from pathlib import Path
@@ -9,6 +9,7 @@ from grounding.data.reading import all_good, read_rows
 
 def main(argv: list[str] | None = None) -> None:
     parser = argparse.ArgumentParser(prog="python -m grounding.train.reader", description=__doc__)
+    parser.add_argument("--task", choices=("region", "moment"), required=True)
     parser.add_argument("--train", nargs="+", type=Path, default=[], metavar="FILE", help="real sentences to mix in")
     parser.add_argument("--out", type=Path, required=True, metavar="FILE", help="a new safetensors file")
     parser.add_argument("--steps", type=int, default=4000)
@@ -20,7 +21,7 @@ def main(argv: list[str] | None = None) -> None:
 
     from grounding.train.reader.fitting import fit, save
 
-    save(fit(rows, arguments.steps, arguments.seed), arguments.out)
+    save(fit(arguments.task, rows, arguments.steps, arguments.seed), arguments.out)
 
 
 if __name__ == "__main__":

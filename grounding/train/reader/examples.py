@@ -11,7 +11,7 @@ import torch
 from inflection import pluralize
 from torch import Tensor
 
-from grounding.core.cues import CUES
+from grounding.core.cues import CUES, Cues
 from grounding.data.rows import Row
 from grounding.text import phrases
 from grounding.text.reading import Role, tokens_of
@@ -29,6 +29,9 @@ SIGNS = {
     "landmark_side": r"left|right",
     "negation": r"\bno|n't|without|except|other",
 }
+EVENT_SIGNS = r"\b(first|second|third|last|final|before|after|follow|prior|time|again|when|once|begin|start|end|show)"
+VERB_TAGS = {"rare_verb": "VB", "rare_verbs": "VBZ", "rare_verbing": "VBG", "rare_verbed": "VBD"}
+LONGEST_CAPTION = 16
 
 
 class Example(NamedTuple):
@@ -59,12 +62,23 @@ def grammar_with(real: Sequence[Row]) -> Grammar:
     return Grammar(RULES, word_lists)
 
 
-def from_generated(drawn: Generated, random: Random) -> Example:
+def clip_grammar_with(real: Sequence[Row]) -> Grammar:
+    """Real captions stand for events, unless they have a word of order, whose meaning no rule knows."""
+    captions = [" ".join(tokens) for row in real if len(tokens := tokens_of(row.sentence)) <= LONGEST_CAPTION]
+    word_lists = {
+        "caption": [text for text in captions if not re.search(EVENT_SIGNS, text)] or ["a dog runs"],
+        "noun": phrases.common_nouns(),
+        **{name: phrases.words_tagged(tag) for name, tag in VERB_TAGS.items()},
+    }
+    return Grammar(RULES.with_name("clips.grammar"), word_lists)
+
+
+def from_generated(drawn: Generated, asked: Cues, random: Random) -> Example:
     """As people type: some letters wrong, and often no commas."""
     commas = random.random() < 0.7
     kept = [(t, role) for t, role in zip(drawn.tokens, drawn.roles, strict=True) if commas or t != ","]
     roles = torch.tensor([[role == each for each in Role] for _, role in kept])
-    cues = [str(value) == drawn.cues.get(name, "None") for name, values in CUES.items() for value in (None, *values)]
+    cues = [str(value) == drawn.cues.get(name, "None") for name, values in asked.items() for value in (None, *values)]
     return Example([_mistyped(token, random) for token, _ in kept], roles, torch.tensor(cues))
 
 

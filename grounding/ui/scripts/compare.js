@@ -22,7 +22,7 @@ function checkpointsPanel({ media, answer, state, send }) {
   const choice = make("select", {}, others.map((name) => make("option", { value: name }, name)));
 
   function boxed(result) {
-    if (!result || !state.objects) return null;
+    if (!result || !state.objects?.objects.length) return null;
     const middle = Math.floor(state.objects.objects[0].frames.length / 2);
     const present = result.objects.filter(({ frames }) => frames[middle]?.present);
     return picture(state.objects.stills[middle], media.size, present.map(({ phrase, frames }) => labelledBox(frames[middle].box, media.size, phrase)));

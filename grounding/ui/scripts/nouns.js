@@ -3,7 +3,7 @@
 const CLUSTER_CROPS = 8;
 
 function nounsPanel({ media, answer, stage, state, send }) {
-  const [tabs, body] = [make("div.controls"), make("div", {}, make("p.how", {}, "The nouns appear here as each frame is read."))];
+  const [tabs, body] = [make("div.controls"), make("div", {}, make("p.how", {}, answer.found ? "The nouns appear here as each frame is read." : "Nothing matched, so nothing is boxed. You can still ask for a noun."))];
   const input = make("input", { type: "text" });
   let [latest, nounNumber, frameNumber] = [null, 0, 0];
 
@@ -35,6 +35,7 @@ function nounsPanel({ media, answer, stage, state, send }) {
 
   function draw() {
     const thing = latest.objects[nounNumber] ?? latest.objects[0];
+    if (!thing) return fill(tabs), fill(body, make("p.how", {}, "The sentence names no thing to box. Type one above."));
     const { frames } = thing;
     const current = Math.min(frameNumber, frames.length - 1);
     const frame = frames[current];

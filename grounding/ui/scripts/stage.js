@@ -14,10 +14,11 @@ function labelledBox(box, size, label, kind = "answer") {
 }
 
 // How the sentence was taken, in the order that one would say it.
-function readingLine({ thing, attribute, order, relation, landmark, landmark_side, negation, plural }) {
+function readingLine({ thing, attribute, order, counted_from, relation, landmark, landmark_side, negation, plural }, isClip) {
   const denied = (part, text) => text && (negation === part ? `not ${text}` : text);
   const related = relation && [relation, landmark_side, landmark].filter(Boolean).join(" ");
-  const parts = [plural ? `every ${thing}` : thing, denied("attribute", attribute), denied("place", order), denied("relation", related)];
+  const every = isClip ? "every time" : "every";
+  const parts = [plural ? `${every} ${thing}` : thing, denied("attribute", attribute), denied("place", counted_from ? `the ${order} time` : order), denied("relation", related)];
   return make("p.parts", {}, "Read as: ", parts.filter(Boolean).map((part) => make("span.word", {}, part)));
 }
 
@@ -28,6 +29,13 @@ function photoVerdict({ matches, reading, certainty, confidence }) {
   if (matches.length === 1) return [`${certainty < 0.5 ? "Perhaps this one" : "Found it"}: ${chance(certainty)} sure`, there];
   if (reading?.plural) return [`Found ${matches.length}: ${chance(certainty)} sure of the first`, there];
   return [`One of these ${matches.length}: ${chance(certainty)} for the first`, `They fit about equally well. ${there}`];
+}
+
+function clipVerdict({ matches, certainty, confidence }, media) {
+  const there = `Chance that it is in the clip at all: ${chance(confidence)}.`;
+  if (matches.length === 1) return [describe(matches[0], media), `${certainty < 0.5 ? "Only " : ""}${chance(certainty)} sure of these seconds. ${there}`];
+  const inOrder = matches.toSorted((a, b) => a.start - b.start).map((match) => describe(match, media));
+  return [`Found ${matches.length} times`, `${inOrder.join("; ")}. ${chance(certainty)} sure of the best. ${there}`];
 }
 
 function createStage(media, root, askForCopy) {
@@ -83,7 +91,7 @@ function createStage(media, root, askForCopy) {
     const [best] = ranked;
     const kind = (n) => (n === 0 && answer.found ? "answer" : "guess");
     const label = (n) => (n ? `Runner-up ${n}` : answer.found ? answer.sentence : "Best guess");
-    const several = answer.matches?.length > 1;
+    const several = !video && answer.matches.length > 1;
     const showBest = () => (several ? fill(overlay, answer.matches.map(({ box }, n) => labelledBox(box, media.size, String(n + 1)))) : show(best, label(0), kind(0)));
     const choices = ranked.map((proposal, n) => {
       const name = video ? describe(proposal, media) : n ? label(n) : several ? "All that fit" : "Best box";
@@ -91,7 +99,7 @@ function createStage(media, root, askForCopy) {
       return make("li", {}, button(parts, () => (n ? show(proposal, label(n), kind(n)) : showBest())));
     });
     const there = `Confidence that it is here: ${chance(answer.confidence)}.`;
-    const [headline, sure] = !answer.found ? ["Nothing here matches well", there] : video ? [describe(best, media), there] : photoVerdict(answer);
+    const [headline, sure] = !answer.found ? ["Nothing here matches well", there] : video ? clipVerdict(answer, media) : photoVerdict(answer);
     const guess = answer.found ? "" : ` Its best guess, ${video ? describe(best, media) : "the dashed box"}, is only a guess.`;
     const list = video ? "Best moments, by score. Press to play." : "Best boxes, by score. Press to see.";
     verdict.dataset.found = answer.found;
@@ -102,7 +110,7 @@ function createStage(media, root, askForCopy) {
       make("h2", {}, headline),
       make("p", {}, sure + guess),
       answer.seen && seenSoFar(answer, media),
-      answer.reading && readingLine(answer.reading),
+      answer.reading && readingLine(answer.reading, video),
       make("p.how", {}, answer.found ? list : "These scores only rank the guesses."),
       make("ol.choices", {}, choices),
     );
