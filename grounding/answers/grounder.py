@@ -67,6 +67,8 @@ class Grounder:
         for task in ("moment", "region"):
             if not self.models[task].certainty.is_fitted:  # it was trained without labels
                 fitted, _ = storage.load(storage.path_in(bundled("checkpoints"), task), task)
+                own_signs = len(self.models[task].certainty.weights)  # stored features have fewer
+                fitted.certainty.weights = fitted.certainty.weights[:own_signs]
                 self.models[task].certainty = fitted.to(device).certainty
 
     def using(self, model: Model) -> "Grounder":

@@ -23,7 +23,7 @@ def explain(ranking: Ranking, options: Explain) -> Explanation:
     generator = torch.Generator().manual_seed(options.seed % 2**64)
     contribution = contributions(model, ranking.encoded, options.method)
     size = min(options.set_size or 0, len(order)) or max(1, min(PAPER_SET_SIZES[model.config.task], len(order) // 3))
-    sets = damaged = choose_sets(importance(contribution, options.method), mask, size, generator)
+    sets = damaged = choose_sets(weights := importance(contribution, options.method), mask, size, generator)
     if options.damage:
         picked = torch.zeros_like(mask).index_fill(1, order[list(options.damage)], True)
         damaged = ProposalSets(picked, inessential_beside(picked, mask, generator))
@@ -37,5 +37,5 @@ def explain(ranking: Ranking, options: Explain) -> Explanation:
         counterfactuals=[
             counterfactual(ranking, damaged, level, kind, generator) for level in LEVELS for kind in KINDS
         ],
-        deletion=deletion(ranking, contribution[0], generator),
+        deletion=deletion(ranking, weights[0], generator),
     )

@@ -21,11 +21,12 @@ from grounding.features.boxes import Boxes, squashed
 from grounding.features.encoders import Encoders
 from grounding.features.steps import Steps
 from grounding.features.timeline import Timeline
-from grounding.features.viewing import Viewing, Watched
+from grounding.features.viewing import GLANCING, Viewing, Watched
 from grounding.media import isolation, motion, video
 from grounding.media.checks import check_file
 from grounding.media.motion import Flow
 
+DECODING_WORK = 0.05  # of one wanted frame, or one second of flow
 FRAMES_KEPT = 24  # of those that the detector saw, for their crops
 
 
@@ -62,10 +63,15 @@ class Clip:
             yield from islice(decoder, len(own))
         yield from chain(*decoders)  # nothing is left, but only a decoder that has finished is used again
 
-    def glimpses(self, steps: Sequence[int]) -> list[np.ndarray]:
+    def glimpses(self, steps: Sequence[int], progress: Progress) -> list[np.ndarray]:
         """The frames of a few steps. They are kept, so that the filmstrip and the glance share one decoding."""
         if missing := [step for step in steps if step not in self._glimpses]:
-            self._glimpses |= zip(missing, turns.COPIES.in_turn(self.step_frames(missing), 0), strict=True)
+            frames = turns.COPIES.in_turn(
+                self.step_frames(missing), len(missing) * DECODING_WORK, DECODING_WORK, progress
+            )
+            for done, (step, frame) in enumerate(zip(missing, frames, strict=True), 1):
+                self._glimpses[step] = frame
+                progress(done / len(missing), GLANCING)
         return [self._glimpses[step] for step in steps]
 
     def steps(self, progress: Progress = silent, segment: Span | None = None) -> Steps:
@@ -81,7 +87,11 @@ class Clip:
 
         def measure(missing: list[int]) -> Iterator[Arrays]:
             flows = isolation.stream(motion.flows_and_frames, self.path, missing)
-            return (_as_arrays(flow) for flow in turns.COPIES.in_turn(flows, 0, 0, progress) if isinstance(flow, Flow))
+            return (
+                _as_arrays(flow)
+                for flow in turns.COPIES.in_turn(flows, len(missing) * DECODING_WORK, DECODING_WORK, progress)
+                if isinstance(flow, Flow)
+            )
 
         return (
             arrays["flow"].float().numpy() for arrays in self.encoders.cache.each(self._motion_key, seconds, measure)

@@ -21,15 +21,17 @@ class Sampling:
     longest_run: int = 3  # so every step is next to an encoded one
     same_picture: float = 1e-4  # mean squared difference of thumbnails: about three grey levels
     thumbnail_side: int = 16
-    merging: Merging = ((1, 50), (4, 46), (7, 36))  # from 196 tokens to 64
+    merging: Merging = tuple((layer, 12) for layer in range(11))  # from 196 tokens to 64
 
     @staticmethod
     def of(steps: int, exact: bool) -> "Sampling":
-        """A short clip is mostly one scene, whose frames differ too little to survive merging. Past five minutes, the
-        wait matters more than the last point of overlap."""
         if exact:
             return Sampling(longest_run=1, merging=())
-        return Sampling(merging=()) if steps <= 45 else Sampling(share=0.5) if steps > 300 else Sampling()
+        if steps <= 45:  # mostly one scene, whose frames differ too little to survive merging
+            return Sampling(merging=())
+        if steps <= 300:
+            return Sampling()
+        return Sampling(share=0.5, merging=((1, 50), (4, 46), (7, 36)))  # the wait matters more than the last point
 
     def thumbnail(self, frame: np.ndarray) -> np.ndarray:
         return cv2.resize(frame, (self.thumbnail_side,) * 2, interpolation=cv2.INTER_AREA)

@@ -20,7 +20,7 @@ from grounding.features.timeline import Timeline
 PIECE_WORK = 0.5
 CLOSER_SHARE = 0.25  # of the pieces, at most, are looked at out of turn
 UPDATES = 3  # while the rest is filled in
-WATCHING = "Watching the clip"
+GLANCING, WATCHING = "Glancing through the clip", "Watching the clip"
 
 
 class Watched(NamedTuple):
@@ -34,7 +34,7 @@ class Footage(Protocol):
     timeline: Timeline
 
     def step_frames(self, steps: Sequence[int]) -> Iterator[np.ndarray]: ...
-    def glimpses(self, steps: Sequence[int]) -> list[np.ndarray]: ...
+    def glimpses(self, steps: Sequence[int], progress: Progress) -> list[np.ndarray]: ...
 
 
 class Viewing:
@@ -75,7 +75,7 @@ class Viewing:
 
     def glance(self) -> None:
         def encode(steps: list[int]) -> Iterator[Arrays]:
-            frames = self.clip.glimpses(steps)
+            frames = self.clip.glimpses(steps, self.progress)
             vectors = self.siglip.embed_each(frames, self.sampling.merging)
             for frame, vector in zip(frames, turns.CLIPS.in_turn(vectors, 0, 0, self.progress), strict=True):
                 yield {"vectors": vector[None], "thumbnails": torch.from_numpy(self.sampling.thumbnail(frame))[None]}
@@ -83,7 +83,7 @@ class Viewing:
         steps = self._glanced(self.unseen)
         for step, arrays in zip(steps, self.cache.each(("glance", *self.key), steps, encode), strict=True):
             self.glances[step] = arrays
-            self.progress(0, "Glancing through the clip")
+            self.progress(len(self.glances) / len(self.clip.timeline.glanced), GLANCING)
 
     def encode(self, pieces: Sequence[range]) -> Iterator[None]:
         """Yields after each of the ascending pieces, which is when it can be stopped at no loss."""

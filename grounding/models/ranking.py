@@ -17,6 +17,7 @@ ANSWERS = 5
 MATCH_IOU, MATCH_SHARE = 0.35, 0.5
 SHARED_TIME = 0.25  # of the shorter, at most, between two moments that are listed
 LEAST_REPEAT = 0.45  # within one scene all scores are low, and the runners-up are doubts and not repeats
+REPEAT_ODDS = 7  # how many times lower than the best one's a repeat's odds may be
 
 
 @dataclass(frozen=True)
@@ -48,7 +49,8 @@ class Ranking:
 
     @property
     def signs_of_certainty(self) -> Tensor:
-        return signs_of_certainty(self.extents, self.scores.logits[0].cpu(), self.confidence, self.pair.plural)
+        signs = signs_of_certainty(self.extents, self.scores.logits[0].cpu(), self.confidence, self.pair.plural)
+        return torch.cat([signs, self.model.prior.clarity(self.scores.fused.prior, self.scores.logits)[0].cpu()])
 
     @property
     def certainty(self) -> float:
@@ -67,7 +69,13 @@ class Ranking:
     def matches(self) -> list[tuple[list[float], float]]:
         """Every separate proposal that scores about as well as the best."""
         first, *others = self._distinct(SHARED_TIME if self.is_timed else MATCH_IOU, len(self.extents))
-        least = max(MATCH_SHARE * first[1], LEAST_REPEAT * self.is_timed)
+        if self.is_timed and not self.pair.plural:  # "the last time" is one time
+            return [first]
+        least = (
+            max(LEAST_REPEAT, first[1] / (first[1] + REPEAT_ODDS * (1 - first[1])))
+            if self.is_timed
+            else MATCH_SHARE * first[1]
+        )
         return [first, *((extent, score) for extent, score in others if score >= least)]
 
     @property

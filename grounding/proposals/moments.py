@@ -37,7 +37,7 @@ class Question(NamedTuple):
         """`vectors` are of the thing and, if there is one, of the landmark."""
         cues = torch.tensor([float(getattr(reading, name) == value) for name, value in EVENT_CUE_NAMES])
         queries = EventQueries(vectors[0], vectors[-1] * bool(reading.landmark), cues)
-        return Question(words, word_vectors, queries, plural=not cues.any())
+        return Question(words, word_vectors, queries, plural=reading.plural or not cues.any())
 
 
 def question_of(text: str, source: Source) -> Question:

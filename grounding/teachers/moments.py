@@ -1,15 +1,21 @@
-"""The best plain rule for moments: the sentence's contrast, less a price for an unusual length."""
+"""VGN's teacher within one scene: the sentence's contrast, less a price for an unusual length."""
 
 from torch import Tensor
 
 from grounding.features.steps import Steps
 from grounding.proposals.windows import contrast, scaled_windows
 
-USUAL_STEPS, LENGTH_PRICE = 10, 1.0
+USUAL_STEPS, USUAL_SHARE = 9, 0.6  # an action's length, and at most that share of a short clip
+LENGTH_PRICE = 2.5
+
+
+def ruled_scores(steps: Steps, sentence: Tensor, windows: Tensor) -> Tensor:
+    """[T, 2] to [T]."""
+    similarity, usual = steps.vectors @ sentence, min(USUAL_STEPS, USUAL_SHARE * len(steps))
+    odd_length = ((windows[:, 1] - windows[:, 0]) / usual).log().square()
+    return contrast(similarity / (similarity.std(correction=0) + 1e-6), windows) - LENGTH_PRICE * odd_length
 
 
 def ruled_windows(steps: Steps, sentence: Tensor) -> tuple[Tensor, Tensor]:
-    """Windows [T, 2] and their scores [T]."""
-    similarity, windows = steps.vectors @ sentence, scaled_windows(len(steps))
-    odd_length = ((windows[:, 1] - windows[:, 0]) / USUAL_STEPS).log().square()
-    return windows, contrast(similarity / (similarity.std(correction=0) + 1e-6), windows) - LENGTH_PRICE * odd_length
+    """Windows of every scale, and their scores."""
+    return (windows := scaled_windows(len(steps))), ruled_scores(steps, sentence, windows)

@@ -19,7 +19,7 @@ from grounding.models.priors.composed import ProposalModel
 from grounding.models.priors.moments import MomentPrior
 from grounding.models.ranking import Pair
 from grounding.proposals.moments import Question, moment_pair, question_of
-from grounding.teachers.moments import ruled_windows
+from grounding.teachers.moments import ruled_scores, ruled_windows
 from grounding.text.events import EventReading
 from grounding.text.words import words_of
 from grounding.train import staging
@@ -30,6 +30,7 @@ from grounding.train.staging import some_of
 Window = tuple[int, int]
 
 TRIMMED_STEPS = 40  # a longer clip is taken to show more than its sentence says
+TEMPERATURE = 0.5
 CANDIDATES = 40  # clips drawn, of which the most alike make a video on one topic
 REMEMBERED = 2048  # trimmed clips, of up to 120 kB
 
@@ -40,6 +41,7 @@ class Scene(NamedTuple):
     landmarks: Sequence[tuple[Row, list[Window]]] = ()  # other things that happen
     ordered: float = 0.0  # the chance of being asked which time
     leeway: float = 0.2  # of IoU in the target. A broad one teaches the safe bet, a narrow one the exact edge.
+    ruled: bool = False  # the teacher chooses. Told the truth, VGN learns the staging's seams, which real scenes lack.
 
 
 def set_usual_sentence(prior: MomentPrior, source: Source, rows: Sequence[Row]) -> None:
@@ -62,7 +64,7 @@ class MomentObjective(CclObjective):
         return moment_pair(self.steps(row), question_of(sentence, self.source), self.model.config)
 
     def taught(self, row: Row, random: Random) -> list[Example]:
-        [stage] = random.choices((self._edited, self._on_one_topic, self._repeated, self._unbroken), (34, 15, 29, 22))
+        [stage] = random.choices((self._edited, self._on_one_topic, self._repeated, self._unbroken), (35, 14, 27, 24))
         drawn = [other for other in random.choices(self.rows, k=CANDIDATES) if other.media != row.media]
         scene = stage(row, drawn or [next(other for other in self.rows if other.media != row.media)], random)
         reading, landmark, fitting = asked_of(scene, row, random)
@@ -75,6 +77,8 @@ class MomentObjective(CclObjective):
         )
         overlaps = iou(pair.extents, scene.steps.edges_s[torch.tensor(fitting or scene.occurrences)]).float()
         choice = (overlaps / scene.leeway).softmax(0).mean(1)
+        if scene.ruled:
+            choice = (ruled_scores(scene.steps, vectors[0], pair.media.network.windows) / TEMPERATURE).softmax(0)
         return [Example(row, pair, Target(choice, quality=overlaps.amax(1) * bool(fitting)))]
 
     def _edited(self, row: Row, others: Sequence[Row], random: Random) -> Scene:
@@ -128,7 +132,7 @@ class MomentObjective(CclObjective):
 
     def _unbroken(self, row: Row, others: Sequence[Row], random: Random) -> Scene:
         length = round(min(150, max(5, random.lognormvariate(math.log(26), 0.7))))
-        parts = random.choices(([row], [row, row], [row, row, others[0]], [row, others[0]]), (16, 1, 1, 2))[0]
+        parts = random.choices(([row], [row, row], [row, row, others[0]], [row, others[0]]), (24, 1, 1, 2))[0]
         parts = random.sample(parts, len(parts)) if length >= 8 * len(parts) else [row]
         spans = staging.action_spans(length, len(parts), random)
         actions = [(span, self._clip(part), self._vector(part)) for span, part in zip(spans, parts, strict=True)]
@@ -136,7 +140,9 @@ class MomentObjective(CclObjective):
             self._clip(row), [self._clip(other) for other in others[-8:]], length, actions, random
         )
         when = {each: [span for span, part in zip(spans, parts, strict=True) if part == each] for each in parts}
-        return Scene(steps, when.pop(row), list(when.items()), ordered=0.7 if len(parts) > 1 else 0.03)
+        return Scene(
+            steps, when.pop(row), list(when.items()), ordered=0.7 if len(parts) > 1 else 0.03, ruled=len(parts) == 1
+        )
 
     def _vector(self, row: Row) -> Tensor:
         return self.source.sentences([row.sentence])[0].vector

@@ -59,7 +59,13 @@ def preset(name: Preset, task: Task) -> Recipe:
     if name == "default":
         return {
             "moment": Recipe(
-                epochs=4, ccl_epochs=0.1, batch_size=8, learning_rate=6e-3, hidden=48, mil_weight=0.1, found_prior=0.68
+                epochs=5,
+                ccl_epochs=0.15,
+                batch_size=8,
+                learning_rate=4e-3,
+                hidden=48,
+                mil_weight=0.02,
+                found_prior=0.68,
             ),
             "region": Recipe(
                 set_size=12,

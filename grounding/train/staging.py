@@ -80,7 +80,7 @@ def one_scene(
     usual = torch.stack([other.vectors.mean(0) for other in others]).mean(0)
     backdrop = F.normalize(torch.lerp(usual, setting.vectors.mean(0), random.uniform(0.3, 1)), dim=0)
     scene = (
-        backdrop + random.uniform(0.7, 1.5) * flicker + random.uniform(0.05, 0.55) * _smoothed(views - views.mean(0))
+        backdrop + random.uniform(0.6, 1.7) * flicker + random.uniform(0.05, 0.75) * _smoothed(views - views.mean(0))
     )
     for (first, end), clip, sentence in actions:
         lean, during = clip.vectors.mean(0) - usual, torch.zeros(length, 1)

@@ -82,12 +82,12 @@ def stills(clip: Clip, times_s: Sequence[float]) -> list[str]:
     return [url(still_path(clip, time_s)) for time_s in times_s]
 
 
-def filmstrip(clip: Clip) -> list[str]:
+def filmstrip(clip: Clip, progress: Progress) -> list[str]:
     """From the frames of the glance, so that it costs no decoding of its own."""
     paths = [folder_for(clip.path) / f"strip-{n}.jpg" for n in range(FILMSTRIP_FRAMES)]
     if not all(path.exists() for path in paths):
         glanced, size = clip.timeline.glanced, playable.even_size(clip.size, FILMSTRIP_SIDE)
-        frames, times_s = clip.glimpses(glanced), np.take(clip.timeline.times_s, glanced)
+        frames, times_s = clip.glimpses(glanced, progress), np.take(clip.timeline.times_s, glanced)
         for path, time_s in zip(paths, spread_times((0, clip.duration_s), FILMSTRIP_FRAMES), strict=True):
             save_jpeg(cv2.resize(frames[np.abs(times_s - time_s).argmin()], size, interpolation=cv2.INTER_AREA), path)
     return [url(path) for path in paths]

@@ -83,7 +83,7 @@ class Workbench:
         clip = self._clip(upload)
         copy = previews.repackaged_copy(clip, progress)
         player = copy and previews.url(copy)
-        filmstrip = previews.filmstrip(clip)
+        filmstrip = previews.filmstrip(clip, progress)
         yield {
             "media": {**shown, "url": player, "size": clip.size, "duration": clip.duration_s, "filmstrip": filmstrip}
         }

@@ -2,7 +2,10 @@
 
 import pytest
 
-from grounding import Explain, Grounder
+from grounding import Grounder
+from grounding.models.ccl.network import Intervention
+from grounding.models.ranking import rank
+from grounding.proposals.moments import moment_pair, question_of
 from tests.support import CLIP, DOGS, SCENES, overlap, write_video
 
 DOG, BOTTLE = "a white dog lies on the floor", "a hand holds a black bottle"
@@ -48,13 +51,13 @@ def test_the_runners_up_are_other_moments(grounder):
 
 
 def test_the_order_is_carried_by_the_graph(grounder, repeated):
-    moved = {"destructive": 0, "robust": 0}
-    for seed in range(10):
-        why = grounder.moment(repeated, f"the second time {DOG}", explain=Explain(seed=seed)).explanation
-        for run in why.counterfactuals:
-            winner = why.proposals[run.winner]
-            moved[run.kind] += run.level == "relation" and overlap((winner.start, winner.end), TIMES[1]) < 0.5
-    assert moved["destructive"] >= 4 > moved["robust"]
+    source, model = grounder.source("moment"), grounder.models["moment"]
+    question = question_of(f"the second time {DOG}", source)
+    ranking = rank(model, moment_pair(source.clip(repeated).steps(), question, model.config))
+    edges, weights = ranking.encoded.proposals.edges, ranking.encoded.proposals.weights
+    overlapping_only = model(ranking.encoded, Intervention(edges=edges * (edges == 1), weights=weights))
+    whole, cut = (ranking.extents[scores.logits.argmax()].tolist() for scores in (ranking.scores, overlapping_only))
+    assert overlap(cut, TIMES[1]) < 0.5 < overlap(whole, TIMES[1])
 
 
 def test_the_last_answer_is_the_same_whatever_came_before(grounder, tmp_path):

@@ -266,6 +266,15 @@ def test_a_file_that_is_written_again_is_read_again(tmp_path):
     assert durations_s == pytest.approx([1, 3])
 
 
+@pytest.mark.parametrize("layers", [1, 3])
+def test_skipping_hevc_frames_changes_none_that_is_wanted(tmp_path, layers):
+    texture = np.random.default_rng(0).integers(0, 255, (16, 40, 3), np.uint8).repeat(4, 0).repeat(4, 1)
+    options = {"x265-params": "log-level=none:bframes=3:b-adapt=0" + ":temporal-layers=3" * (layers > 1)}
+    path = write_video(tmp_path / "a.mp4", [texture[:, n : n + 64] for n in range(40)], codec="hevc", options=options)
+    every = list(video.frames_at(path, [n / 10 for n in range(40)], (64, 64)))
+    assert np.array_equal(list(video.frames_at(path, [n / 10 for n in range(1, 40, 7)], (64, 64))), every[1::7])
+
+
 def test_gif(tmp_path):
     first, *rest = (Image.fromarray(FRAMES[tick]) for tick in (0, 10, 30))
     first.save(tmp_path / "a.gif", save_all=True, append_images=rest, duration=[1000, 2000, 1000])

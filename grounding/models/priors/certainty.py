@@ -9,8 +9,8 @@ from grounding.models.priors.calibration import Calibration
 SIGNS = 5
 
 
-def unfitted_certainty() -> Calibration:
-    return Calibration([0.0] * SIGNS, 0.0)
+def unfitted_certainty(more_signs: int) -> Calibration:
+    return Calibration([0.0] * (SIGNS + more_signs), 0.0)
 
 
 def signs_of_certainty(extents: Tensor, logits: Tensor, confidence: float, plural: bool) -> Tensor:

@@ -32,6 +32,7 @@ class Prior(nn.Module):
     """This one knows nothing, and leaves the paper's network as it is."""
 
     feature_width = language_width = 0  # of its parts of h and a
+    clarity_width = 0
     edge_names: tuple[str, ...] = ()  # directed types of its own, after the network's, which does not see them
 
     def interact(self, h: Tree, a: Both, fused: Tensor, layout: Tree) -> Both:
@@ -50,6 +51,10 @@ class Prior(nn.Module):
         """The chance that all that the sentence names is there, from the calibrated evidence: [B]."""
         return presence
 
+    def clarity(self, findings: Tree, logits: Tensor) -> Tensor:
+        """Signs, besides the scores, that the best proposal is right: [B, clarity_width]."""
+        return logits[:, :0]
+
     def untrained_presence(self) -> Calibration:
         return Calibration([1.0], 0.0)
 
@@ -62,7 +67,7 @@ class ProposalModel(GroundingNetwork):
         super().__init__(EdgeTypes(names + prior.edge_names, directed or bool(prior.edge_names)), network.top_n)
         self.config, self.network, self.prior = config, network, prior
         self.banks = Banks(config.bank_size, config.hidden + prior.feature_width, config.hidden + prior.language_width)
-        self.presence, self.certainty = prior.untrained_presence(), unfitted_certainty()
+        self.presence, self.certainty = prior.untrained_presence(), unfitted_certainty(prior.clarity_width)
 
     def encode_media(self, media: Both) -> Proposals:
         own = self.network.encode_media(media.network)

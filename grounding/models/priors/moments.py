@@ -70,6 +70,7 @@ class EventQueries(NamedTuple):
 class WindowFindings(NamedTuple):
     inside: Tensor  # [B, T, 1]
     events: Events
+    clarity: Tensor  # [B, T, 2]: how far the similarity varies over the clip, and how far the window stands above it
 
 
 def yardsticks(similarity: Tensor, mask: Tensor) -> Yardsticks:
@@ -82,6 +83,7 @@ def yardsticks(similarity: Tensor, mask: Tensor) -> Yardsticks:
 
 class MomentPrior(Prior):
     edge_names = ("earlier", "later")
+    clarity_width = 2
     SIGNS = 48  # the columns that `_compared` joins
     usual_sentence: Tensor  # the mean of training's sentences; zeros until training sets it
 
@@ -96,7 +98,7 @@ class MomentPrior(Prior):
 
     def interact(self, h: Probes, a: Both, fused: Tensor, layout: ClipLayout) -> Both:
         """The thing and its landmark are judged by the same layers."""
-        (found, signs), (landmark_found, landmark_signs) = (
+        (found, signs, clarity), (landmark_found, landmark_signs, _) = (
             self._compared(h, query, layout) for query in (a.prior.thing, a.prior.landmark)
         )
         events = Events(
@@ -104,10 +106,10 @@ class MomentPrior(Prior):
             landmark=landmark_found.contrast + self.strength(landmark_signs),
             cues=a.prior.cues.expand(*signs.shape[:2], -1),
         )
-        return Both(self.scales.vgn_gain * fused + self.match(signs), WindowFindings(found.inside, events))
+        return Both(self.scales.vgn_gain * fused + self.match(signs), WindowFindings(found.inside, events, clarity))
 
-    def _compared(self, h: Probes, query: Tensor, layout: ClipLayout) -> tuple[Probes, Tensor]:
-        """Each probe's similarity to the query, and all that the layers are told of the window: [B, T, SIGNS]."""
+    def _compared(self, h: Probes, query: Tensor, layout: ClipLayout) -> tuple[Probes, Tensor, Tensor]:
+        """Each probe's similarity to the query, all that the layers are told of the window, and its clarity."""
         sentence = self.scales.frame_similarity * query
         products = Probes(*(dot(probe, sentence) for probe in h))
         over_clip = yardsticks(similarity := sentence @ layout.steps.vectors.mT, layout.steps.mask[:, None])
@@ -130,7 +132,8 @@ class MomentPrior(Prior):
             layout.shape.log_length.square(),
             self._likeness(h, similarity, layout.steps),
         )
-        return found, columns((found[:4], in_spreads, layout.shape, over_clip, found[4:], relative))
+        clarity = columns((spread.log(), (products.inside - over_clip.mean).asinh()))
+        return found, columns((found[:4], in_spreads, layout.shape, over_clip, found[4:], relative)), clarity
 
     def _likeness(self, h: Probes, similarity: Tensor, steps: Padded) -> Tensor:
         """Each probe against the steps that fit the sentence best: [B, T, 7].
@@ -152,6 +155,10 @@ class MomentPrior(Prior):
     def evidence(self, findings: WindowFindings, logits: Tensor) -> Tensor:
         """The windows' own similarity. Their scores would not do: those say where, even when the answer is nowhere."""
         return torch.where(logits[..., None] > MASKED, findings.inside, MASKED).amax(1)
+
+    def clarity(self, findings: WindowFindings, logits: Tensor) -> Tensor:
+        """Within one scene the scores can be decided although the evidence is faint."""
+        return findings.clarity[torch.arange(len(logits)), logits.argmax(1)]
 
     def untrained_presence(self) -> Calibration:
         return Calibration([3.0], -3.0)
