@@ -29,6 +29,7 @@ from grounding.features.sources import EncodedSource, Source
 from grounding.features.viewing import Watched
 from grounding.models import storage
 from grounding.models.building import Model
+from grounding.models.priors.composed import ProposalModel
 from grounding.models.ranking import Ranking, rank
 from grounding.proposals.moments import moment_pair, question_of
 from grounding.render.notebook import as_png
@@ -67,6 +68,7 @@ class Grounder:
         for task in ("moment", "region"):
             if not self.models[task].certainty.is_fitted:  # it was trained without labels
                 fitted, _ = storage.load(storage.path_in(bundled("checkpoints"), task), task)
+                assert isinstance(fitted, ProposalModel)
                 own_signs = len(self.models[task].certainty.weights)  # stored features have fewer
                 fitted.certainty.weights = fitted.certainty.weights[:own_signs]
                 self.models[task].certainty = fitted.to(device).certainty
