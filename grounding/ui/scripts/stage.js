@@ -31,7 +31,8 @@ function photoVerdict({ matches, reading, certainty, confidence }) {
   return [`One of these ${matches.length}: ${chance(certainty)} for the first`, `They fit about equally well. ${there}`];
 }
 
-function clipVerdict({ matches, certainty, confidence }, media) {
+function clipVerdict({ matches, certainty, confidence, seen }, media) {
+  if (seen) return [`So far: ${describe(matches[0], media)}`, ""]; // the chances were fitted on whole clips
   const there = `Chance that it is in the clip at all: ${chance(confidence)}.`;
   if (matches.length === 1) return [describe(matches[0], media), `${certainty < 0.5 ? "Only " : ""}${chance(certainty)} sure of these seconds. ${there}`];
   const inOrder = matches.toSorted((a, b) => a.start - b.start).map((match) => describe(match, media));
