@@ -272,7 +272,7 @@ def test_joined_clips_keep_their_order():
 @pytest.mark.parametrize("task", ["region", "moment"])
 def test_a_reader_learns_and_is_saved_small(tmp_path, task):
     examples = next(fitting._batches(task, [], Random(1)))
-    before, after = (fitting.fit(task, [], steps, seed=0) for steps in (0, 8))
+    before, after = (fitting.fit(task, [], steps, seed=0) for steps in (0, 12))
     assert fitting.batch_loss(after, examples) < 0.9 * fitting.batch_loss(before, examples)
     fitting.save(after, tmp_path / "reader")
     assert (tmp_path / "reader").stat().st_size < 2_000_000

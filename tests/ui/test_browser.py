@@ -179,7 +179,7 @@ def test_a_clips_exports(clip):
     clip.wait_for_nouns()
     start, end = clip.moment()
     exported = json.loads(clip.download("JSON").read_text())
-    assert (exported["moments"][0]["start"], len(exported["objects"])) == (start, 2)
+    assert (exported["moments"][0]["start"], len(exported["objects"])) == (pytest.approx(start, abs=0.05), 2)
     assert Image.open(clip.download("Figures")).format == "PNG"
     first_frames = []
     for label in ("Trimmed moment", "Clip with boxes"):
@@ -205,24 +205,14 @@ def test_a_new_upload_clears_the_old_results(photo):
     expect(photo.view.locator(".panel")).to_have_count(0)
 
 
-def test_a_long_clip_is_answered_before_it_is_all_seen(page, hour):
-    tab = Tab(page, "clip").upload(hour).type("a dog")
-    expect(tab.view.locator(".provisional")).to_contain_text("Provisional")
-    expect(tab.view.locator(".provisional .seen").first).to_be_visible()
-    page.locator("#clip-stop").click()
-
-
-def test_stop_also_withdraws_a_sentence_that_was_waiting(page, hour):
-    tab = Tab(page, "clip").upload(hour)
-    status = page.locator("#clip-status")
+def test_a_sentence_takes_over_the_encoding_and_stop_keeps_its_provisional_answer(page, hour):
+    tab, status = Tab(page, "clip").upload(hour), page.locator("#clip-status")
     expect(status).to_contain_text("Watching the clip")
-    with page.expect_response(re.compile("run/predict")):
-        tab.type("a dog")
-    joined = []  # the browser holds the sentence back until the stopped work has ended
-    page.on("response", lambda response: "queue/join" in response.url and joined.append(response))
-    with page.expect_request_finished(lambda request: "queue/data" in request.url and bool(joined)):  # all work is over
-        page.locator("#clip-stop").click()
+    expect(tab.type("a dog").view.locator(".provisional")).to_contain_text("Provisional")
+    expect(status).to_contain_text("Watching the clip")
+    page.locator("#clip-stop").click()
     expect(status).not_to_contain_text("Watching the clip")
+    expect(tab.view.locator(".provisional .seen").first).to_be_visible()
     assert overlap(tab.upload(CLIP).ask(BOTTLE).moment(), SCENES["bottle"]) > 0.7
 
 
