@@ -132,6 +132,7 @@ class Grounder:
         """`moment`, answered again as more of the clip is seen. Only the last result is explained."""
         model, source, path = self.models["moment"], self.source("moment"), _path(clip)
         sentence, segment, options = as_sentence(sentence), as_segment(segment), as_options(explain)
+        [reading] = source.event_readings([sentence])
         question, opened, moments = question_of(sentence, source), source.clip(path), list[Moment]()
         segment = segment and checked_segment(segment, opened.duration_s)
         if early:
@@ -151,7 +152,7 @@ class Grounder:
                 draw=as_png,
                 moments=moments,
                 matches=matches if verdict["found"] else [],
-                reading=source.event_readings([sentence])[0],
+                reading=reading,
                 duration=opened.duration_s,
                 seen=seen_s,
                 **verdict,
@@ -213,10 +214,10 @@ class Grounder:
         sentence = as_text(sentence) if phrases else as_sentence(sentence)  # beside phrases it may be a list of dishes
         things = self._things(sentence, phrases, source)
         opened = clip if isinstance(clip, Clip) and self._shares_detector(clip, "objects") else source.clip(path)
-        times_s = sorted(times) if times else sampled_times(checked_segment(segment, opened.duration_s))
+        span_s = (min(times), max(times)) if times else checked_segment(segment, opened.duration_s)
+        times_s = sorted(times) or sampled_times(span_s)
         if times_s[0] < 0 or times_s[-1] > opened.duration_s + 1:
             raise GroundingError(f"The times must lie within the clip, which lasts {opened.duration_s:g} s.")
-        span_s = (times_s[0], times_s[-1]) if times else checked_segment(segment, opened.duration_s)
         followed = range(0) if times or not things else tracks.seconds_followed(span_s)
 
         def result(end_s: float, flows: tracks.Flows) -> ObjectsResult:

@@ -14,6 +14,7 @@ import torch.nn.functional as F
 from torch import Tensor
 
 from grounding.features.steps import Steps
+from grounding.proposals.windows import novelty
 
 CUT_CHANGE = (0.12, 0.35)  # range of `Steps.change` across a hard cut
 SHOT_NOVELTY = 0.12  # between neighbouring steps, above which there is a cut
@@ -93,7 +94,7 @@ def one_scene(
 
 
 def _a_shot(steps: Steps, random: Random) -> Steps:
-    cuts = (F.cosine_similarity(steps.vectors[1:], steps.vectors[:-1]) < 1 - SHOT_NOVELTY).nonzero()[:, 0] + 1
+    cuts = (novelty(steps) > SHOT_NOVELTY).nonzero()[:, 0]
     shots = list(pairwise([0, *cuts.tolist(), len(steps)]))
     return steps.cut(*random.choices(shots, [(end - first) ** 2 for first, end in shots])[0])
 

@@ -7,13 +7,12 @@ Windows that do not overlap have edges too. Three kinds of message are sent: "I 
 from typing import NamedTuple
 
 import torch
-import torch.nn.functional as F
 from torch import Tensor, nn
 
 from grounding.core.geometry import intersection, size
 from grounding.core.trees import columns
 from grounding.models.ccl.layers import MASKED
-from grounding.models.priors.relations import PLACES_COUNTED, best_around, mlp
+from grounding.models.priors.relations import PLACES_COUNTED, best_around, mlp, places
 
 
 class Intervals(NamedTuple):
@@ -60,10 +59,8 @@ class OrderReasoner(nn.Module):
         counts = torch.cat(
             [(side * linked) @ (share * occurs)[..., None] for side in (intervals.earlier, intervals.later)], -1
         )
-        place = counts.clamp(max=PLACES_COUNTED - 1)[..., None]
-        nth = F.relu(1 - (place - torch.arange(PLACES_COUNTED, device=place.device)).abs()).flatten(-2)
         own = torch.stack([occurs, (occurs + 0.05).log() / 2], dim=-1)
-        summary = columns((nth, own, self._from_landmark(events.landmark[..., 0], intervals, linked)))
+        summary = columns((places(counts), own, self._from_landmark(events.landmark[..., 0], intervals, linked)))
         direct = (self.summary_weights(events.cues) * summary).sum(-1)
         return (2 * direct + 4 * self.scorer(columns((summary, events.cues)))[..., 0]) * events.cues.amax(-1)
 

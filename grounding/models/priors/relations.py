@@ -89,6 +89,12 @@ def counts_ahead(instance: Tensor, offsets: Offsets, linked: Tensor) -> Directio
     return Directions(*((ahead * others).sum(-1) for ahead in offsets.ahead()))
 
 
+def places(counts: Tensor) -> Tensor:
+    """Each count of those ahead, spread over its two nearest places: [..., k] to [..., k x PLACES_COUNTED]."""
+    place = counts.clamp(max=PLACES_COUNTED - 1)[..., None]
+    return F.relu(1 - (place - torch.arange(PLACES_COUNTED, device=place.device)).abs()).flatten(-2)
+
+
 def from_landmark(fit: Tensor, lead: Tensor, linked: Tensor) -> Tensor:
     """Third message: how well each box lies to a likely landmark. [B, T, T] and [B, T], at most 0, to [B, T]."""
     return torch.where(linked, fit + lead[:, None], -20).amax(-1)
@@ -121,8 +127,7 @@ class RelationReasoner(nn.Module):
         """[B, T]."""
         instance, signs = self._instances(nodes, offsets, linked)
         counts = counts_ahead(instance, offsets, linked)
-        place = torch.stack(counts, dim=-1).clamp(max=PLACES_COUNTED - 1)[..., None]
-        nth = F.relu(1 - (place - torch.arange(PLACES_COUNTED, device=place.device)).abs()).flatten(-2)
+        nth = places(torch.stack(counts, dim=-1))
         off_middle = (counts.left - counts.right).abs().clamp(max=3) / 2
         own = torch.stack([(instance + 0.05).log() / 2, off_middle], dim=-1)
         summary, related = columns((nth, own, signs, nodes.features)), self._related(nodes, offsets, linked)
