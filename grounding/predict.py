@@ -4,23 +4,24 @@ import argparse
 import json
 import sys
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import fields, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TextIO, get_args
 
 from tqdm import tqdm
 
 from grounding.commands.options import add_model_options
-from grounding.commands.output import opened_for_output
+from grounding.commands.output import opened_for_output, refuse_inputs
 from grounding.commands.running import run_command
 from grounding.core.errors import GroundingError
-from grounding.core.files import bundled
-from grounding.core.tasks import TASKS, Attribution
+from grounding.core.files import bundled, write_whole
+from grounding.core.tasks import PARTS, TASKS, VIEWS, Attribution, FigureFormat
 from grounding.data.reading import read_rows
 from grounding.data.rows import BadRow, Row
 
 if TYPE_CHECKING:
     from grounding.answers.grounder import Grounder
+    from grounding.explain.options import Explain
 
 
 def parse(argv: list[str] | None) -> argparse.Namespace:
@@ -40,6 +41,17 @@ def parse(argv: list[str] | None) -> argparse.Namespace:
     parser.add_argument(
         "--damage", nargs="+", type=int, default=(), metavar="N", help="proposals to damage, 0 the best"
     )
+    parser.add_argument("--proposal", type=int, default=0, metavar="N", help="whose heat, words and links to give")
+    parser.add_argument("--frame", type=float, metavar="SECONDS", help="moment: the frame of the heat map")
+    parser.add_argument("--parts", nargs="*", choices=PARTS, default=PARTS, help="the slow parts to add (default: all)")
+    removing: dict[str, Any] = {"type": float, "action": "append"}
+    parser.add_argument("--hide", nargs=4, metavar=("X1", "Y1", "X2", "Y2"), help="paint a box grey", **removing)
+    parser.add_argument("--cut", nargs=2, metavar=("START", "END"), help="leave these seconds out", **removing)
+    drawing = parser.add_argument_group("figures")
+    drawing.add_argument("--figure", type=Path, metavar="FILE", help="also draw the answer, as .png, .svg or .pdf")
+    drawing.add_argument("--views", nargs="+", choices=VIEWS, default=VIEWS, help="default: all that apply")
+    drawing.add_argument("--other-checkpoints", type=Path, metavar="DIR", help="for the compare view")
+    drawing.add_argument("--other-sentence", help="for the compare view")
     add_model_options(parser)
     arguments = parser.parse_intermixed_args(argv)
     if (arguments.media is not None) if arguments.manifest else (arguments.sentence is None):
@@ -48,18 +60,32 @@ def parse(argv: list[str] | None) -> argparse.Namespace:
         parser.error("--phrases goes with --task objects")
     if arguments.segment and arguments.task == "region":
         parser.error("--segment is for clips")
+    if (arguments.hide and arguments.task != "region") or (arguments.cut and arguments.task != "moment"):
+        parser.error("--hide goes with --task region, and --cut with --task moment")
+    if arguments.figure and (arguments.manifest or _format(arguments.figure) not in get_args(FigureFormat)):
+        parser.error("--figure draws one question, into a file that ends in .png, .svg or .pdf")
     return arguments
 
 
-def answer(grounder: "Grounder", row: Row | BadRow, arguments: argparse.Namespace) -> dict[str, Any]:
+def _format(figure: Path) -> Any:
+    return figure.suffix.lower()[1:]
+
+
+def _options(arguments: argparse.Namespace) -> "Explain":
     from grounding.explain.options import Explain
 
+    return Explain(**{field.name: getattr(arguments, field.name) for field in fields(Explain)})
+
+
+def answer(grounder: "Grounder", row: Row | BadRow, arguments: argparse.Namespace) -> dict[str, Any]:
     if isinstance(row, BadRow):
         return {"error": str(row)}
-    options = Explain(arguments.set_size, arguments.method, arguments.seed, arguments.damage)
+    options = _options(arguments)
     row = replace(row, phrases=row.phrases or arguments.phrases, segment=row.segment or arguments.segment)
     try:
-        return grounder.answer(arguments.task, row, arguments.explain and options).to_dict()
+        return grounder.answer(
+            arguments.task, row, arguments.explain and options, without=arguments.hide or arguments.cut
+        ).to_dict()
     except (GroundingError, OSError) as error:
         return {"error": str(error)}
 
@@ -73,6 +99,7 @@ def main(argv: list[str] | None = None) -> int:
             rows = [Row("", arguments.media, arguments.sentence)]
         inputs = [arguments.manifest or arguments.media, *(row.media for row in rows if isinstance(row, Row))]
         inputs += (arguments.checkpoints or bundled("checkpoints")).glob("*.safetensors")
+        refuse_inputs(arguments.figure, [*inputs, *filter(None, [arguments.out])])
         with opened_for_output(arguments.out, inputs) as out:
             return write_answers(rows, arguments, out)
     except GroundingError as error:
@@ -91,7 +118,33 @@ def write_answers(rows: Sequence[Row | BadRow], arguments: argparse.Namespace, o
         answered = answer(grounder, row, arguments)
         failed |= "error" in answered
         print(json.dumps(answered), file=out, flush=True)
+    if arguments.figure and not failed:
+        write_whole(arguments.figure, drawn(grounder, arguments))
     return int(failed)
+
+
+def drawn(grounder: "Grounder", arguments: argparse.Namespace) -> bytes:
+    from grounding.answers.grounder import Grounder
+    from grounding.answers.sheets import Asking, Question
+    from grounding.render import figures
+
+    if arguments.task == "objects":
+        asked = {"phrases": arguments.phrases, "segment": arguments.segment, "explain": True}
+        return figures.of_result(
+            grounder.objects(arguments.media, arguments.sentence, **asked), _format(arguments.figure)
+        )
+    grounders, other = {str(arguments.checkpoints or "bundled"): grounder}, arguments.other_checkpoints
+    grounders |= {str(other): Grounder(other, exact=arguments.exact)} if other else {}
+    question = Question(
+        arguments.sentence,
+        _options(arguments),
+        arguments.segment,
+        without=arguments.hide or arguments.cut or (),
+        other_model=other and str(other),
+        other_sentence=arguments.other_sentence,
+    )
+    sheet = Asking(arguments.task, arguments.media, grounders).sheet(question, arguments.views)
+    return figures.of_sheet(sheet, arguments.views, _format(arguments.figure))
 
 
 if __name__ == "__main__":

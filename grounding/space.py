@@ -17,6 +17,7 @@ PATTERNS = (
     "grounding/**/*.py",
     "grounding/**/*.js",
     "grounding/**/*.css",
+    "grounding/**/*.html",
     "grounding/**/*.grammar",
     "grounding/**/*.txt",
     "assets/*",

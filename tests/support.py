@@ -13,7 +13,6 @@ import torch.nn.functional as F
 
 from grounding.core.geometry import iou
 from grounding.features.boxes import Boxes
-from grounding.features.sentences import Sentence
 from grounding.features.steps import Steps
 from grounding.models.building import build
 from grounding.models.config import ModelConfig
@@ -72,12 +71,12 @@ def tiny_region(count=9, width=16, seed=0):
     torch.manual_seed(seed)
     vectors, left = F.normalize(torch.randn(count, width), dim=-1), torch.arange(count) / count
     extents = torch.stack([left, torch.rand(count) / 3, left + 0.9 / count, 1 - torch.rand(count) / 3], dim=-1)
-    crops, sentence = torch.randn(count, 8) / 10, Sentence(("a", "dog"), torch.randn(2, 8), torch.randn(8) / 10)
+    crops, words, sentence = torch.randn(count, 8) / 10, torch.randn(2, 8), torch.randn(8) / 10
     boxes = Boxes(extents, vectors, torch.full((count,), -0.9), torch.full((count,), 8.0))
     photo = SimpleNamespace(boxes=boxes, crops=lambda numbers: crops[numbers])
     source = SimpleNamespace(
         sentences=lambda texts: [sentence],
-        word_vectors=lambda text: sentence.word_vectors,
+        word_vectors=lambda text: words,
         readings=lambda texts: [Reading("dog", "dog", horizontal=("left", "right", "middle")[seed])],
         queries=lambda texts: vectors[[2] * len(texts)],
     )

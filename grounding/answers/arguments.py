@@ -2,12 +2,15 @@
 
 import os
 from collections.abc import Iterable, Mapping
+from dataclasses import replace
 from numbers import Integral, Real
+from operator import lt
 from pathlib import Path
 from typing import Any, get_args
 
+from grounding.core import limits
 from grounding.core.errors import GroundingError
-from grounding.core.tasks import Attribution
+from grounding.core.tasks import PARTS, Attribution
 from grounding.explain.options import Explain
 from grounding.text.language import check_english
 from grounding.text.words import words_of
@@ -29,28 +32,41 @@ def as_sentence(value: Any) -> str:
 def as_text(value: Any, name: str = "The sentence") -> str:
     if not isinstance(value, str):
         raise GroundingError(f"{name} must be text, not {type(value).__name__}.")
-    words_of(value)
+    words_of(value, name)
     return value.encode("utf-16", "surrogatepass").decode("utf-16", "replace")  # half an emoji cannot be written out
 
 
 def as_phrases(value: Any) -> list[str]:
     listed = [] if value is None else [value] if isinstance(value, str) else _items(value, "phrases")
-    return [as_text(phrase, "Each phrase") for phrase in listed]
+    return [as_text(phrase, "A noun to box") for phrase in listed]
 
 
-def as_seconds(value: Any, name: str) -> list[float]:
+def as_numbers(value: Any, name: str) -> list[float]:
     listed = [] if value is None else _items(value, name)
     if not all(isinstance(number, Real) and not isinstance(number, bool) and number == number for number in listed):
-        raise GroundingError(f"`{name}` must be a list of numbers, in seconds.")
+        raise GroundingError(f"`{name}` must be a list of numbers.")
     return [float(max(-FOREVER_S, min(number, FOREVER_S))) for number in listed]
 
 
 def as_segment(value: Any) -> tuple[float, float] | None:
-    if not (seconds := as_seconds(value, "segment")):
+    if not (seconds := as_numbers(value, "segment")):
         return None
     if len(seconds) != 2:
         raise GroundingError("`segment` must be [start, end], in seconds.")
     return seconds[0], seconds[1]
+
+
+def as_extents(value: Any, name: str, length: int) -> tuple[Any, ...]:
+    """Spans or boxes; one may stand for a list of one."""
+    listed = [] if value is None else _items(value, name)
+    listed = [listed] if listed and isinstance(listed[0], Real) else listed
+    if len(listed) > limits.MAX_REMOVED:
+        raise GroundingError(f"`{name}` has {len(listed)} parts, and the limit is {limits.MAX_REMOVED}.")
+    extents = tuple(tuple(as_numbers(each, name)) for each in listed)
+    if not all(len(each) == length and all(map(lt, each, each[length // 2 :])) for each in extents):
+        layout = "[start, end]" if length == 2 else "[x1, y1, x2, y2]"
+        raise GroundingError(f"Each part of `{name}` must be {layout}, each end after its start.")
+    return extents
 
 
 def as_options(wanted: Explain | bool) -> Explain | None:
@@ -61,7 +77,16 @@ def as_options(wanted: Explain | bool) -> Explain | None:
     size = None if wanted.set_size is None else as_integer(wanted.set_size, "set_size")
     if size is not None and size < 1:
         raise GroundingError("The critical set needs at least one proposal.")
-    return Explain(size, wanted.method, as_integer(wanted.seed, "seed"), as_integers(wanted.damage, "damage"))
+    if not all(isinstance(part, str) and part in PARTS for part in _items(wanted.parts, "parts")):
+        raise GroundingError(f"The parts must be among {', '.join(PARTS)}.")
+    return replace(
+        wanted,
+        set_size=size,
+        seed=as_integer(wanted.seed, "seed"),
+        damage=as_integers(wanted.damage, "damage"),
+        proposal=as_integer(wanted.proposal, "proposal"),
+        frame=None if wanted.frame is None else as_numbers([wanted.frame], "frame")[0],
+    )
 
 
 def as_integer(value: Any, name: str) -> int:

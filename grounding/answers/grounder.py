@@ -9,17 +9,26 @@ from pathlib import Path
 from typing import Any
 
 from grounding.answers import instances, tracks
-from grounding.answers.arguments import as_options, as_path, as_phrases, as_seconds, as_segment, as_sentence, as_text
-from grounding.answers.objects import Followed, phrases_to_ground, sampled_times
-from grounding.answers.regions import ranked_regions
+from grounding.answers.arguments import (
+    as_extents,
+    as_numbers,
+    as_options,
+    as_path,
+    as_phrases,
+    as_segment,
+    as_sentence,
+    as_text,
+)
+from grounding.answers.moments import ClipCase
+from grounding.answers.objects import Followed, context_times, phrases_to_ground, sampled_times
+from grounding.answers.regions import PhotoCase
 from grounding.core.errors import GroundingError
-from grounding.core.extents import Span, checked_segment
+from grounding.core.extents import Box, Span, checked_segment
 from grounding.core.files import bundled
 from grounding.core.progress import Progress, silent
 from grounding.core.tasks import TASKS, Task
 from grounding.data.rows import Row
 from grounding.encoders.runtime import Runtime
-from grounding.explain.explanation import explain
 from grounding.explain.options import Explain
 from grounding.features.cache import default_folder
 from grounding.features.clips import Clip
@@ -30,10 +39,8 @@ from grounding.features.viewing import Watched
 from grounding.models import storage
 from grounding.models.building import Model
 from grounding.models.priors.composed import ProposalModel
-from grounding.models.ranking import Ranking, rank
-from grounding.proposals.moments import moment_pair, question_of
 from grounding.render.notebook import as_png
-from grounding.results.answers import PRESENT_FROM, Moment, MomentResult, ObjectsResult, Region, RegionResult, Result
+from grounding.results.answers import Moment, MomentResult, ObjectsResult, RegionResult, Result
 
 PathLike = str | os.PathLike[str]
 
@@ -76,7 +83,7 @@ class Grounder:
     def using(self, model: Model) -> "Grounder":
         """A copy that answers the model's task with it."""
         twin = copy.copy(self)
-        twin.models = {**self.models, model.config.task: model.eval()}
+        twin.models = {**self.models, model.config.task: model.to(Runtime.best().device).eval()}
         return twin
 
     def encoders(self, task: Task) -> Encoders:
@@ -91,7 +98,7 @@ class Grounder:
     def source(self, task: Task) -> Source:
         if self.stored and not self.models[task].config.encoders:
             return self.stored
-        return EncodedSource(self.encoders(task))
+        return EncodedSource(self.encoders(task), self.models[task].glossary)
 
     def _shares_detector(self, media: Clip | Photo, task: Task) -> bool:
         return media.encoders.owlvit is self.encoders(task).owlvit
@@ -112,11 +119,14 @@ class Grounder:
         sentence: str,
         *,
         segment: Span | None = None,
+        cut: Sequence[Span] | None = None,
         explain: Explain | bool = False,
         progress: Progress = silent,
     ) -> MomentResult:
-        """When the sentence applies, within `segment` if that is given."""
-        [result] = self.moment_so_far(clip, sentence, segment=segment, explain=explain, progress=progress, early=False)
+        """When the sentence applies, within `segment` if that is given, and as if the `cut` spans were not there."""
+        [result] = self.moment_so_far(
+            clip, sentence, segment=segment, cut=cut, explain=explain, progress=progress, early=False
+        )
         return result
 
     def moment_so_far(
@@ -125,6 +135,7 @@ class Grounder:
         sentence: str,
         *,
         segment: Span | None = None,
+        cut: Sequence[Span] | None = None,
         explain: Explain | bool = False,
         progress: Progress = silent,
         early: bool = True,
@@ -132,53 +143,32 @@ class Grounder:
         """`moment`, answered again as more of the clip is seen. Only the last result is explained."""
         model, source, path = self.models["moment"], self.source("moment"), _path(clip)
         sentence, segment, options = as_sentence(sentence), as_segment(segment), as_options(explain)
-        [reading] = source.event_readings([sentence])
-        question, opened, moments = question_of(sentence, source), source.clip(path), list[Moment]()
+        cut, opened, best = as_extents(cut, "cut", 2), source.clip(path), list[Moment]()
         segment = segment and checked_segment(segment, opened.duration_s)
         if early:
-            views = opened.steps_so_far(progress, segment, lambda: [(each.start, each.end) for each in moments])
+            views = opened.steps_so_far(progress, segment, lambda: [(each.start, each.end) for each in best])
         else:
             views = iter([Watched(opened.steps(progress, segment), None)])
         for steps, seen_s in views:
-            ranking = rank(model, moment_pair(steps, question, model.config))
-            verdict = _verdict(ranking, None if seen_s else options)
-            moments, matches = (
-                [Moment(start, end, score) for (start, end), score in listed]
-                for listed in (ranking.best(), ranking.matches())
+            result = ClipCase(model, source, opened, steps, sentence, cut).result(
+                path, None if seen_s else options, seen_s
             )
-            yield MomentResult(
-                sentence=sentence,
-                media=path,
-                draw=as_png,
-                moments=moments,
-                matches=matches if verdict["found"] else [],
-                reading=reading,
-                duration=opened.duration_s,
-                seen=seen_s,
-                **verdict,
-            )
+            best = result.moments
+            yield result
 
-    def region(self, photo: Photo | PathLike, sentence: str, *, explain: Explain | bool = False) -> RegionResult:
-        """Which box of the photo the sentence refers to."""
+    def region(
+        self,
+        photo: Photo | PathLike,
+        sentence: str,
+        *,
+        hide: Sequence[Box] | None = None,
+        explain: Explain | bool = False,
+    ) -> RegionResult:
+        """Which box of the photo the sentence refers to, with the boxes of `hide` painted grey."""
         model, source, path = self.models["region"], self.source("region"), _path(photo)
-        sentence, options = as_sentence(sentence), as_options(explain)
-        opened = photo if isinstance(photo, Photo) and self._shares_detector(photo, "region") else source.photo(path)
-        ranking = ranked_regions(model, opened, sentence, source)
-        verdict = _verdict(ranking, options)
-        best, matches = (
-            [Region((x1, y1, x2, y2), score) for (x1, y1, x2, y2), score in listed]
-            for listed in (ranking.best(), ranking.matches())
-        )
-        return RegionResult(
-            sentence=sentence,
-            media=path,
-            draw=as_png,
-            regions=best,
-            matches=matches if verdict["found"] else [],
-            reading=source.readings([sentence])[0],
-            size=opened.size,
-            **verdict,
-        )
+        sentence, hidden, options = as_sentence(sentence), as_extents(hide, "hide", 4), as_options(explain)
+        opened = photo if isinstance(photo, Photo) and self._shares_detector(photo, "region") and not hidden else None
+        return PhotoCase(model, source, path, sentence, hidden, opened).result(options)
 
     def objects(
         self,
@@ -208,9 +198,9 @@ class Grounder:
         every_frame: bool = True,
         progress: Progress = silent,
     ) -> Iterator[ObjectsResult]:
-        """`objects`, answered again as each frame is ready. The last result is the whole answer."""
+        """`objects`, answered again as each frame is ready. Last, `explain` adds frames from the rest of the clip."""
         source, path = self.source("objects"), _path(clip)
-        phrases, segment, times = as_phrases(phrases), as_segment(segment), as_seconds(times, "times")
+        phrases, segment, times = as_phrases(phrases), as_segment(segment), as_numbers(times, "times")
         sentence = as_text(sentence) if phrases else as_sentence(sentence)  # beside phrases it may be a list of dishes
         things = self._things(sentence, phrases, source)
         opened = clip if isinstance(clip, Clip) and self._shares_detector(clip, "objects") else source.clip(path)
@@ -233,7 +223,14 @@ class Grounder:
                 thing.add(opened, times_s[done - 1], boxes)
             if every_frame and done < len(times_s):
                 yield result(times_s[done - 1], {})
-        yield result(span_s[1], tracks.by_tick(followed, opened.motion(followed, progress)))
+        flows = tracks.by_tick(followed, opened.motion(followed, progress))
+        if around_s := context_times(span_s, opened.duration_s) if explain and things and not times else []:
+            yield from [result(span_s[1], flows)] if every_frame else []
+            for time_s, boxes in zip(around_s, opened.boxes_at(around_s, progress), strict=True):
+                progress(1, "Looking at the rest of the clip")
+                for thing in things:
+                    thing.around.append((opened, time_s, boxes))
+        yield result(span_s[1], flows)
 
     def _things(self, sentence: str, phrases: Sequence[str], source: Source) -> list[Followed]:
         model, ign, [event] = self.models["objects"], self.models["region"], source.event_readings([sentence])
@@ -245,12 +242,16 @@ class Grounder:
             things.append(Followed(model, text, sentence, source, choose))
         return things
 
-    def answer(self, task: Task, row: Row, explain: Explain | bool = False, progress: Progress = silent) -> Result:
-        """The answer for one row of a manifest."""
+    def answer(
+        self, task: Task, row: Row, explain: Explain | bool = False, progress: Progress = silent, without: Any = None
+    ) -> Result:
+        """The answer for one row of a manifest. `without` is what to cut or hide."""
         if task == "moment":
-            return self.moment(row.media, row.sentence, segment=row.segment, explain=explain, progress=progress)
+            return self.moment(
+                row.media, row.sentence, segment=row.segment, cut=without, explain=explain, progress=progress
+            )
         if task == "region":
-            return self.region(row.media, row.sentence, explain=explain)
+            return self.region(row.media, row.sentence, hide=without, explain=explain)
         return self.objects(
             row.media,
             row.sentence,
@@ -264,13 +265,3 @@ class Grounder:
 
 def _path(media: Clip | Photo | PathLike) -> Path:
     return media.path if isinstance(media, Clip | Photo) else as_path(media)
-
-
-def _verdict(ranking: Ranking, options: Explain | None) -> dict[str, Any]:
-    return {
-        "found": ranking.confidence >= PRESENT_FROM,
-        "confidence": ranking.confidence,
-        "certainty": ranking.certainty,
-        "considered": ranking.extents.tolist(),
-        "explanation": explain(ranking, options) if options else None,
-    }

@@ -10,15 +10,18 @@ from functools import cached_property, partial
 from itertools import count
 from pathlib import Path
 from statistics import median
+from typing import Any
 
 from grounding.answers.grounder import Grounder
+from grounding.answers.sheets import Question
 from grounding.benchmark import clips
 from grounding.benchmark.memory import Row, peak_gb
 from grounding.benchmark.plain import PlainPipeline
 from grounding.core.files import bundled
-from grounding.core.progress import silent
+from grounding.core.tasks import Part
 from grounding.explain.options import Explain
-from grounding.ui.workbench import Question, Workbench
+from grounding.ui.storage import Storage
+from grounding.ui.workbench import Request, Workbench
 
 CLIP_SENTENCES = (
     "a white bird looks around",
@@ -39,8 +42,8 @@ class Benchmark:
     def __init__(self, folder: Path, checkpoints: Path | None, exact: bool) -> None:
         self.folder, self.visitors = folder, count()
         self.grounder = Grounder(checkpoints, exact=exact, cache=folder / "features")
-        self.clip_tab = Workbench("moment", {"": self.grounder})
-        self.photo_tab = Workbench("region", {"": self.grounder})
+        self.storage = Storage(folder / "app")
+        self.workbench = Workbench({"": self.grounder}, self.storage)
         self.photo = bundled("assets") / "dinner-table.jpg"
         self.warm_up()
 
@@ -55,28 +58,37 @@ class Benchmark:
     def fresh(self, file: Path) -> Path:
         """The file as a new upload, with nothing cached."""
         shutil.rmtree(self.folder / "features", ignore_errors=True)
-        upload = self.folder / str(next(self.visitors)) / file.name
+        upload = self.storage.served / f"{next(self.visitors):032x}" / file.name
         upload.parent.mkdir()
         return shutil.copyfile(file, upload)
 
-    @staticmethod
-    def ask(tab: Workbench, upload: Path, sentence: str) -> tuple[float, float]:
+    def act(self, action: Any, upload: Path, question: Question) -> Iterator[dict[str, Any]]:
+        return self.workbench.act(Request(action, str(upload), question=question))
+
+    def ask(self, upload: Path, sentence: str, is_new: bool = True) -> tuple[float, float]:
         """The seconds to the first answer, and to the last."""
-        start, times_s = time.perf_counter(), []
-        list(tab.open(upload, silent))
-        for parts in tab.ask(upload, Question(sentence), silent):
+        start, times_s, question = time.perf_counter(), [], Question(sentence, Explain(parts=()))
+        list(self.act("open", upload, question) if is_new else ())
+        for parts in self.act("ask", upload, question):
             times_s.append(time.perf_counter() - start)
             if "seen" not in parts["answer"]:
                 break
         return times_s[0], times_s[-1]
 
+    def explanation_rows(self, upload: Path, sentence: str, kind: str, pass_s: float) -> Iterator[Row]:
+        parts: dict[Part, str] = {"heat": "a heat map", "words": "the word effects"}
+        self.ask(upload, sentence)
+        for part, name in parts.items():
+            explained = self.act("explain", upload, Question(sentence, Explain(parts=(part,))))
+            yield f"{name}, for a {kind}", seconds(partial(list, explained)), "two OWL-ViT passes", 2 * pass_s
+
     def warm_up(self) -> None:
         self.grounder.encoders("moment").load()
-        self.ask(self.clip_tab, self.fresh(bundled("assets") / "four-scenes.mp4"), CLIP_SENTENCES[0])
+        self.ask(self.fresh(bundled("assets") / "four-scenes.mp4"), CLIP_SENTENCES[0])
 
     def seconds_and_gb(self, clip: Path) -> tuple[float, float, float]:
         upload, times_s = self.fresh(clip), list[float]()
-        peak = peak_gb(lambda: times_s.extend(self.ask(self.clip_tab, upload, CLIP_SENTENCES[0])))
+        peak = peak_gb(lambda: times_s.extend(self.ask(upload, CLIP_SENTENCES[0])))
         return times_s[0], times_s[1], peak
 
     def hour_rows(self) -> Iterator[Row]:
@@ -88,7 +100,7 @@ class Benchmark:
 
     def clip_rows(self, name: str, clip: Path, repeats: int) -> Iterator[Row]:
         scan = partial(self.plain.best_second, clip, CLIP_SENTENCES[0])
-        runs = [(*self.ask(self.clip_tab, self.fresh(clip), CLIP_SENTENCES[0]), seconds(scan)) for _ in range(repeats)]
+        runs = [(*self.ask(self.fresh(clip), CLIP_SENTENCES[0]), seconds(scan)) for _ in range(repeats)]
         first_s, last_s, plain_s = map(median, zip(*runs, strict=True))
         yield f"{name}: first answer", first_s, "plain pipeline", plain_s
         yield f"{name}: last answer", last_s, "plain pipeline", plain_s
@@ -121,24 +133,25 @@ class Benchmark:
         return plain
 
     def photo_rows(self, repeats: int) -> Iterator[Row]:
-        plain, photo_tab = self.plain, self.photo_tab
-        self.ask(photo_tab, self.fresh(self.photo), PHOTO_SENTENCES[0])  # the first pass sets up its kernels
+        plain = self.plain
+        self.ask(self.fresh(self.photo), PHOTO_SENTENCES[0])  # the first pass sets up its kernels
         detect = partial(plain.best_box, self.photo, PHOTO_SENTENCES[0])
-        ours, pass_s = self.paired(
-            self.photo, lambda u: self.ask(photo_tab, u, PHOTO_SENTENCES[0]), detect, 2 * repeats
-        )
+        ours, pass_s = self.paired(self.photo, lambda u: self.ask(u, PHOTO_SENTENCES[0]), detect, 2 * repeats)
         yield "upload to box, for a photo", ours, "one OWL-ViT pass", pass_s
         upload = self.fresh(self.photo)
-        self.ask(photo_tab, upload, PHOTO_SENTENCES[0])
-        again = median(seconds(partial(self.ask, photo_tab, upload, each)) for each in PHOTO_SENTENCES[1:])
+        self.ask(upload, PHOTO_SENTENCES[0])
+        again = median(seconds(partial(self.ask, upload, each, False)) for each in PHOTO_SENTENCES[1:])
         yield "another sentence on that photo", again, "one OWL-ViT pass", pass_s
 
-        absent = seconds(partial(self.ask, photo_tab, upload, "a giraffe"))
+        absent = seconds(partial(self.ask, upload, "a giraffe", False))
         yield "a closer look, for a thing that is not there", absent, "one OWL-ViT pass", pass_s
+        yield from self.explanation_rows(upload, "the dark bottle next to the dish of food", "photo", pass_s)
+        clip = self.fresh(bundled("assets") / "four-scenes.mp4")
+        yield from self.explanation_rows(clip, "someone lifts a yellow box above a pen", "clip", pass_s)
         yield self.cold_start_row(repeats)
 
     def rows(self, repeats: int) -> Iterator[Row]:
-        clip_tab, minute, sentence = self.clip_tab, self.repeated(60), CLIP_SENTENCES[0]
+        minute, sentence = self.repeated(60), CLIP_SENTENCES[0]
         (*_, short), (first_s, last_s, long) = self.seconds_and_gb(minute), self.seconds_and_gb(self.repeated(600))
         yield "peak memory for 10 minutes, GB", long, "for 60 s", short
 
@@ -150,12 +163,13 @@ class Benchmark:
         yield "10 minutes of 720p: last answer", last_s, "plain pipeline", plain_s
 
         upload = self.fresh(minute)
-        self.ask(clip_tab, upload, sentence)
+        self.ask(upload, sentence)
         text_s = median(seconds(partial(plain.text, each)) for each in CLIP_SENTENCES * 2)
-        again = median(seconds(partial(self.ask, clip_tab, upload, each)) for each in CLIP_SENTENCES[1:])
+        again = median(seconds(partial(self.ask, upload, each, False)) for each in CLIP_SENTENCES[1:])
         yield "another sentence on that clip", again, "one SigLIP text pass", text_s
         controls = (
-            clip_tab.explain(upload, Question(sentence, Explain(size, seed=size)), silent) for size in range(5, 30, 5)
+            self.act("explain", upload, Question(sentence, Explain(size, seed=size, parts=())))
+            for size in range(5, 30, 5)
         )
         yield (
             "an explanation control",
@@ -168,7 +182,9 @@ class Benchmark:
 
         question = Question("a bird", segment=(4, 14))
         track = partial(plain.boxes, minute, "a bird", 4, 14)
-        ours, theirs = self.paired(minute, lambda u: list(clip_tab.box_nouns(u, question, silent)), track, repeats)
+        ours, theirs = self.paired(
+            minute, lambda u: self.grounder.objects(u, "a bird", segment=(4, 14)), track, repeats
+        )
         yield "boxes through a 10 s moment", ours, "plain OWL-ViT", theirs
-        first = clip_tab.box_nouns(self.fresh(minute), question, silent)
+        first = self.act("box_nouns", self.fresh(minute), question)
         yield "the first of those frames", seconds(partial(next, first)), "plain OWL-ViT, all ten", theirs

@@ -17,15 +17,19 @@ def opened_for_output(out: Path | None, inputs: Iterable[Path]) -> Iterator[Text
     if out is None or _is_standard_output(out):
         yield sys.stdout
     elif os.path.isdir(out):
-        raise GroundingError(f"--out must be a file, and {out} is a folder.")
+        raise GroundingError(f"The output must be a file, and {out} is a folder.")
     elif os.path.exists(out) and not os.path.isfile(out):
         with out.open("w", encoding="utf-8") as pipe:
             yield pipe
     else:
-        if os.path.exists(out) and any(os.path.exists(path) and out.samefile(path) for path in inputs):
-            raise GroundingError(f"--out would overwrite {out}, which this command reads. Give another name.")
+        refuse_inputs(out, inputs)
         with written_whole(out) as partial, partial.open("w", encoding="utf-8") as file:
             yield file
+
+
+def refuse_inputs(out: Path | None, inputs: Iterable[Path]) -> None:
+    if out and os.path.exists(out) and any(os.path.exists(path) and out.samefile(path) for path in inputs):
+        raise GroundingError(f"That would overwrite {out}, which this command uses. Give another name.")
 
 
 def _is_standard_output(path: Path) -> bool:

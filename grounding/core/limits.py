@@ -7,4 +7,5 @@ MAX_VIDEO_PIXELS = 36_000_000  # 8K
 MAX_PHOTO_PIXELS = 210_000_000  # a phone's 200-megapixel mode
 MAX_SENTENCE_CHARS = 1_000
 MAX_PHRASES = 24
+MAX_REMOVED = 1_000  # boxes hidden, or spans cut, at once
 DECODER_PATIENCE_S = 60

@@ -8,6 +8,11 @@ MODEL_NAMES: dict[Task, str] = {"moment": "vgn", "region": "ign", "objects": "fr
 TITLES: dict[Task, str] = {"moment": "VGN", "region": "IGN", "objects": "frame-MIL"}
 
 Attribution = Literal["gradient_x_activation", "gradient_sum"]
+Part = Literal["deletion", "heat", "words", "removals"]  # of an explanation, that take time
+PARTS: tuple[Part, ...] = ("deletion", "heat", "words", "removals")
+View = Literal["scores", "grad-cam", "what-if", "frames", "compare"]
+VIEWS: tuple[View, ...] = ("scores", "grad-cam", "what-if", "frames", "compare")
+FigureFormat = Literal["png", "svg", "pdf"]
 Negatives = Literal["random", "hard", "masked"]
 FrameLoss = Literal["dvsa_video", "dvsa_frame", "zhou", "ctxsim", "visclus", "full"]
 Level = Literal["feature", "interaction", "relation"]

@@ -38,8 +38,10 @@ class Line:
             self._jobs.append(job)
         try:
             while True:
-                while not self._starts(job):
-                    progress(1 - job.work_left / work if work else 0, "Waiting for other visitors' files")
+                while place := self._place(job):
+                    progress(
+                        1 - job.work_left / work if work else 0, f"Waiting for other files: number {place} in line"
+                    )
                 try:
                     piece = next(remaining)
                 except StopIteration:
@@ -57,16 +59,18 @@ class Line:
         [value] = self.in_turn((compute() for _ in range(1)), work, work, progress)
         return value
 
-    def _starts(self, job: _Job) -> bool:
-        def is_next() -> bool:
+    def _place(self, job: _Job) -> int:
+        """Waits a little for the job's turn. Returns its place among those that wait, or 0 once it may work."""
+
+        def place() -> int:
             job.last_seen = time.monotonic()
             ranked = sorted(self._jobs, key=lambda other: other.work_left)
             ahead = {other for other in ranked[: ranked.index(job)] if job.last_seen - other.last_seen < PLACE_KEPT_S}
-            return len(ahead | {other for other in ranked if other.working}) < self.workers
+            return max(0, len(ahead | {other for other in ranked if other.working}) + 1 - self.workers)
 
         with self._changed:
-            job.working = self._changed.wait_for(is_next, POLL_S)
-            return job.working
+            job.working = self._changed.wait_for(lambda: not place(), POLL_S)
+            return 0 if job.working else max(1, place())
 
 
 # Each kind of work has its own line, and what is cached stands in none. Work is counted in rough seconds.

@@ -30,7 +30,7 @@ def read_rows(
             raise GroundingError(f"{path} is a workbook. Save the sheet as CSV.")
         else:
             rows = list(
-                read_table(path, folders)
+                read_table(path, folders, labelled)
                 if suffix in (".csv", ".tsv", ".txt", ".tab")
                 else read_manifest(path, folders, labelled)
             )

@@ -7,6 +7,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from grounding.core.errors import GroundingError
+from grounding.data.label_columns import labels_in
 from grounding.data.manifest import row_from
 from grounding.data.rows import BadRow, Row, read_text
 
@@ -20,14 +21,14 @@ TEXT_KINDS = ("sentence", "caption", "text", "description", "query", "expression
 SENTENCE_HEADINGS = (*TEXT_KINDS, *(kind + ending for ending in ("s", "text") for kind in TEXT_KINDS))
 
 
-def read_table(path: Path, folders: Sequence[Path]) -> Iterator[Row | BadRow]:
+def read_table(path: Path, folders: Sequence[Path], labelled: bool) -> Iterator[Row | BadRow]:
     text = read_text(path)
     for delimiter in ",;\t|":
         records = _records(text, delimiter)
         for _, header in records:  # anything above the header is a title
             media, sentence = _column(header, MEDIA_HEADINGS), _column(header, SENTENCE_HEADINGS)
             if media is not None and sentence is not None:
-                return _rows(path, folders, records, header, media, sentence)
+                return _rows(path, folders, records, header, media, sentence, labelled)
     raise GroundingError(f"{path} has no header row that names both columns. Call them `media` and `sentence`.")
 
 
@@ -38,6 +39,7 @@ def _rows(
     header: list[str],
     media: int,
     sentence: int,
+    labelled: bool,
 ) -> Iterator[Row | BadRow]:
     for number, cells in records:
         origin = f"{path}, line {number}"
@@ -49,7 +51,14 @@ def _rows(
             yield BadRow(origin, "A double quote opens here and runs into the next rows. Close it or remove it.")
         else:
             cells = cells + [""] * (len(header) - len(cells))
-            yield row_from({"media": cells[media], "sentence": cells[sentence]}, origin, folders, labelled=False)
+            try:
+                labels = labels_in(dict(zip(map(_name, header), cells, strict=True))) if labelled else {}
+            except GroundingError as error:
+                yield BadRow(origin, str(error))
+            else:
+                yield row_from(
+                    {"media": cells[media], "sentence": cells[sentence], **labels}, origin, folders, labelled
+                )
 
 
 def _swallowed_a_row(cell: str) -> bool:
@@ -70,6 +79,11 @@ def _records(text: str, delimiter: str) -> Iterator[tuple[int, list[str]]]:
         line = reader.line_num + 1
 
 
+def _name(heading: str) -> str:
+    """Without a unit in brackets, as in "Start (s)"."""
+    return re.sub(r"\((s|secs?|seconds|px|pixels)\)|[\W_]", "", heading.casefold())
+
+
 def _column(header: list[str], headings: tuple[str, ...]) -> int | None:
-    names = [re.sub(r"[\W_]", "", cell.casefold()) for cell in header]
+    names = list(map(_name, header))
     return next((names.index(heading) for heading in headings if heading in names), None)

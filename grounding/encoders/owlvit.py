@@ -12,11 +12,12 @@ from torch import Tensor
 from grounding.encoders.runtime import Arrays, Runtime, batches, even_pieces
 from grounding.encoders.settings import OwlVitSettings
 from grounding.encoders.threads import side_by_side
-from grounding.encoders.transformer import Patches, Tower
+from grounding.encoders.transformer import Attention, Patches, Tower
 from grounding.encoders.weights import Weights, hub_file
 
 DETECTION_WORK = 0.4  # of one picture, as `core.turns` counts it
 EPSILON = 1e-5
+TRACED_LAYERS = 8  # the last ones, through whose attention a heat map goes
 START, END = 49406, 49407  # tokens
 WORD_PIECES = r"'s|'t|'re|'ve|'m|'ll|'d|\p{L}+|\p{N}|[^\s\p{L}\p{N}]+"  # CLIP's
 
@@ -31,6 +32,8 @@ class Detector:
         vision = weights / "owlvit.vision_model"
         self.patches = Patches(vision.tensor("embeddings.patch_embedding.weight"), 0, settings.mean, settings.std)
         self.first_token, self.tower = vision.tensor("embeddings.class_embedding"), Tower(vision, quick_gelu)
+        layers = (vision / "encoder.layers").numbered()[-TRACED_LAYERS:]
+        self.attention_outputs = [layer.tensor("self_attn.out_proj.weight") for layer in layers]
         self.norms = vision.norm("pre_layernorm"), vision.norm("post_layernorm"), weights.norm("layer_norm")
         self.box_head = [weights.linear(f"box_head.dense{n}") for n in range(3)]
         self.vector, self.shift, self.scale = map(
@@ -43,17 +46,23 @@ class Detector:
 
     def __call__(self, pixels: Tensor) -> Arrays:
         """uint8 [B, 768, 768, 3] to `boxes_xyxy` [B, 576, 4] in 0..1, `vectors` [B, 576, D], `shift` and `scale`."""
-        (before, after, last), (first, second, third) = self.norms, self.box_head
-        x = torch.cat([self.first_token.expand(len(pixels), 1, -1), self.patches(pixels)], dim=1)
-        x = after(self.tower(before(x + self.tower.positions)).vectors)
-        x = last(x[:, 1:] * x[:, :1])
+        (first, second, third), x = self.box_head, self.box_states(self.tokens(pixels))
         centre, size = (third(F.gelu(second(F.gelu(first(x))))) + self.box_bias).sigmoid().cpu().split(2, dim=-1)
-        return {
-            "boxes_xyxy": torch.cat([centre - size / 2, centre + size / 2], dim=-1).clamp(0, 1),
-            "vectors": F.normalize(self.vector(x), dim=-1).half().cpu(),
-            "shift": self.shift(x)[..., 0].cpu(),
-            "scale": F.elu(self.scale(x))[..., 0].cpu() + 1,
-        }
+        vectors, shift, scale = (part.cpu() for part in self.class_head(x))
+        boxes_xyxy = torch.cat([centre - size / 2, centre + size / 2], dim=-1).clamp(0, 1)
+        return {"boxes_xyxy": boxes_xyxy, "vectors": vectors.half(), "shift": shift, "scale": scale}
+
+    def tokens(self, pixels: Tensor, trace: list[Attention] | None = None) -> Tensor:
+        """[B, 1 + 576, D]: the class token, and then the patches row by row."""
+        x = torch.cat([self.first_token.expand(len(pixels), 1, -1), self.patches(pixels)], dim=1)
+        return self.tower(self.norms[0](x + self.tower.positions), trace=trace).vectors
+
+    def box_states(self, tokens: Tensor) -> Tensor:
+        x = self.norms[1](tokens)
+        return self.norms[2](x[:, 1:] * x[:, :1])
+
+    def class_head(self, x: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+        return F.normalize(self.vector(x), dim=-1), self.shift(x)[..., 0], F.elu(self.scale(x))[..., 0] + 1
 
 
 class QueryTower:

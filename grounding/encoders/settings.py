@@ -29,3 +29,4 @@ class OwlVitSettings:
 class EncoderSettings:
     siglip: SiglipSettings = SiglipSettings()
     owlvit: OwlVitSettings = OwlVitSettings()
+    merges_tokens: bool = True  # in the frames of a long clip

@@ -24,6 +24,14 @@ class Tokens(NamedTuple):
     sizes: Tensor | None = None  # [B, n, 1]: how many patches each stands for, once some are merged
 
 
+class Attention(NamedTuple):
+    """What one layer attended with: [B, heads, n, width] each."""
+
+    q: Tensor
+    k: Tensor
+    v: Tensor
+
+
 class Layer:
     """One pre-norm layer."""
 
@@ -33,10 +41,12 @@ class Layer:
         self.qkv = (weights / "self_attn").fast_linear("q_proj", "k_proj", "v_proj")
         self.out, self.up, self.down = map(weights.fast_linear, ("self_attn.out_proj", "mlp.fc1", "mlp.fc2"))
 
-    def __call__(self, tokens: Tokens, merged_away: int = 0) -> Tokens:
+    def __call__(self, tokens: Tokens, merged_away: int = 0, trace: list[Attention] | None = None) -> Tokens:
         """Updates the tokens in place."""
         x = tokens.vectors
         q, k, v = self.qkv(self.first_norm(x)).unflatten(-1, (3, -1, HEAD_WIDTH)).permute(2, 0, 3, 1, 4)
+        if trace is not None:
+            trace.append(Attention(q, k, v))
         x += self.out(attend(q, k, v, tokens.sizes, self.causal).transpose(1, 2).flatten(2))
         x, sizes = merged(tokens, k.float().mean(1), merged_away) if merged_away else tokens
         x += self.down(self.activation(self.up(self.second_norm(x))))
@@ -48,11 +58,11 @@ class Tower:
         self.layers = [Layer(each, activation, causal) for each in (weights / "encoder.layers").numbered()]
         self.positions = weights.tensor("embeddings.position_embedding.weight")
 
-    def __call__(self, x: Tensor, merging: Merging = ()) -> Tokens:
+    def __call__(self, x: Tensor, merging: Merging = (), trace: list[Attention] | None = None) -> Tokens:
         """From embeddings [B, n, D] that already hold their positions."""
         tokens = Tokens(x)
         for number, layer in enumerate(self.layers):
-            tokens = layer(tokens, dict(merging).get(number, 0))
+            tokens = layer(tokens, dict(merging).get(number, 0), trace)
         return tokens
 
 

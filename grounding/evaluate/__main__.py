@@ -1,37 +1,70 @@
-"""Scores a checkpoint on labelled rows, beside a constant answer, the untrained model and the proposals' ceiling."""
+"""Scores a checkpoint beside its baselines and any others. With captions alone, by whether each picks its own file."""
 
 import argparse
 import json
+from contextlib import ExitStack
 from pathlib import Path
 
 from grounding.commands.options import add_data_options, add_model_options, stored_source
+from grounding.commands.output import opened_for_output
 from grounding.commands.running import run_command
 from grounding.core.errors import GroundingError
 from grounding.core.tasks import TASKS
 from grounding.data.reading import all_good, read_rows
 
 
-def main(argv: list[str] | None = None) -> None:
+def parse(argv: list[str] | None) -> argparse.Namespace:
     parser = argparse.ArgumentParser(prog="python -m grounding.evaluate", description=__doc__)
     parser.add_argument("--task", choices=TASKS, required=True)
-    parser.add_argument("--manifest", type=Path, required=True, help="a manifest, or a public set's annotation file")
+    parser.add_argument("--manifest", type=Path, required=True, help="a manifest, a table or a public set's file")
     parser.add_argument("--split", default="val", help="of a RefCOCO file, such as testA")
+    parser.add_argument("--compare", nargs="+", default=[], metavar="DIR", help="other checkpoints, or `bundled`")
+    parser.add_argument("--report", type=Path, metavar="FILE.html", help="write a page, and FILE.rows.jsonl beside it")
     parser.add_argument("--mismatches", action="store_true", help="also ask other files' sentences and wrong colours")
     parser.add_argument("--explanations", action="store_true", help="also measure how faithful the explanations are")
+    parser.add_argument(
+        "--removals", type=int, default=0, metavar="N", help="also test heat and words on N rows of each subset (slow)"
+    )
     parser.add_argument("--json", action="store_true", help="print JSON in place of tables")
     add_model_options(parser)
     add_data_options(parser)
-    arguments = parser.parse_args(argv)
+    return parser.parse_args(argv)
+
+
+def main(argv: list[str] | None = None) -> None:
+    arguments = parse(argv)
+    task = arguments.task
     rows = all_good(read_rows(arguments.manifest, labelled=True, media=arguments.media, split=arguments.split))
 
     from grounding.answers.grounder import Grounder
-    from grounding.evaluate import report, scoring
+    from grounding.evaluate import page, records, report, scoring
 
-    grounder = Grounder(arguments.checkpoints, exact=arguments.exact, stored=stored_source(arguments, rows))
-    if arguments.task not in grounder.own_tasks:
-        raise GroundingError(f"{arguments.checkpoints} has no {arguments.task} model to score.")
-    scored = scoring.evaluate(arguments.task, rows, grounder, arguments.mismatches, arguments.explanations)
-    print(json.dumps(report.as_dict(scored)) if arguments.json else report.as_text(scored))
+    stored = stored_source(arguments, rows)
+
+    def loaded(folder: Path | str | None) -> Grounder:
+        grounder = Grounder(None if folder == "bundled" else folder, exact=arguments.exact, stored=stored)
+        if task not in grounder.own_tasks:
+            raise GroundingError(f"{folder} has no {task} model to score.")
+        return grounder
+
+    grounder = loaded(arguments.checkpoints)
+    rivals = {f"./{name}" if name == scoring.MODEL else name: loaded(name) for name in arguments.compare}
+    checks = scoring.Checks(arguments.mismatches, arguments.explanations, max(0, arguments.removals))
+    with ExitStack() as files:
+        inputs = [arguments.manifest, *{row.media for row in rows}]
+        outputs = [files.enter_context(opened_for_output(path, inputs)) for path in _report_files(arguments.report)]
+        scored = scoring.evaluate(task, rows, grounder, checks, rivals)
+        print(json.dumps(report.as_dict(scored)) if arguments.json else report.as_text(scored))
+        if outputs:
+            title = f"{arguments.checkpoints or 'The bundled model'} on {arguments.manifest.name}"
+            outputs[0].writelines(page.rendered(scored, title))
+            outputs[1].writelines(json.dumps(records.as_dict(record)) + "\n" for record in scored.records)
+
+
+def _report_files(report: Path | None) -> list[Path]:
+    if report and report.suffix.lower() not in (".html", ".htm"):
+        raise GroundingError("--report must name a file that ends in .html.")
+    return [report, report.with_suffix(".rows.jsonl")] if report else []
 
 
 if __name__ == "__main__":

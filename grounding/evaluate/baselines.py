@@ -1,13 +1,15 @@
 """What a model's figures are to be read against."""
 
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import Any
 
 import torch
 
 from grounding.answers.grounder import Grounder
-from grounding.answers.regions import ranked_regions
-from grounding.core.geometry import distinct_best
+from grounding.answers.regions import PhotoCase
+from grounding.core.geometry import distinct_best, iou
 from grounding.core.tasks import Task
 from grounding.data.rows import Row
 from grounding.evaluate.metrics import in_pixels, overlaps
@@ -24,7 +26,7 @@ def untrained(grounder: Grounder, task: Task) -> Grounder:
     trained = grounder.models[task]
     with torch.random.fork_rng(devices=[]):
         torch.manual_seed(0)
-        return grounder.using(build(trained.config).to(device_of(trained)))
+        return grounder.using(build(replace(trained.config, glossary=(), stand_ins={})).to(device_of(trained)))
 
 
 def taught(row: Row, result: Result, grounder: Grounder) -> Result:
@@ -32,12 +34,12 @@ def taught(row: Row, result: Result, grounder: Grounder) -> Result:
     if isinstance(result, MomentResult):
         steps = grounder.source("moment").clip(row.media).steps(segment=row.segment)
         windows, scores = ruled_windows(steps, question_of(row.sentence, grounder.source("moment")).queries.thing)
-        spans = steps.edges_s[windows[distinct_best(windows, scores, SHARED_TIME, ANSWERS, nested=True)]].tolist()
+        spans = steps.extents(windows[distinct_best(windows, scores, SHARED_TIME, ANSWERS, nested=True)]).tolist()
         moments = [Moment(start, end, 1) for start, end in spans]
         return replace(result, moments=moments, matches=moments[:1])
     assert isinstance(result, RegionResult)
     source, model = grounder.source("region"), grounder.models["region"]
-    ranking = ranked_regions(model, source.photo(result.media), result.sentence, source)
+    ranking = PhotoCase(model, source, result.media, result.sentence).ranking
     logits, fits = (part[0].cpu() for part in lesson(ranking.scores.fused.prior, ranking.encoded.proposals))
     regions = [Region(tuple(box), fit) for box, fit in zip(ranking.extents.tolist(), fits.tolist(), strict=True)]
     best, separate = (
@@ -47,12 +49,28 @@ def taught(row: Row, result: Result, grounder: Grounder) -> Result:
     return replace(result, regions=[regions[n] for n in best], matches=[regions[n] for n in separate if fits[n] > 0.5])
 
 
-def constant(result: Result) -> Result:
-    """Always found, and always the whole clip or the whole picture."""
+def constants(answered: Sequence[tuple[Row, Result | None]]) -> Iterator[tuple[Row, Result | None]]:
+    """Always found, and always the whole picture; or the one part of every clip that suits each subset best."""
+    shares: dict[str, list[list[float]]] = defaultdict(list)
+    for row, result in answered:
+        if isinstance(result, MomentResult) and row.labels and row.labels.moment:
+            shares[row.subset].append([min(1, edge / result.duration) for edge in row.labels.moment])
+    windows = {subset: best_fixed_window(torch.tensor(own)) for subset, own in shares.items()}
+    for row, result in answered:
+        yield row, result and _constant(result, windows.get(row.subset, [0, 1]))
+
+
+def best_fixed_window(moments: torch.Tensor) -> list[float]:
+    """Of moments [n, 2] given as fractions of their clips: the window with the most hits, in twentieths."""
+    windows = torch.combinations(torch.linspace(0, 1, 21))
+    overlap = iou(windows, moments)
+    return windows[((overlap > 0.5) + overlap / (2 * len(moments))).sum(1).argmax()].tolist()
+
+
+def _constant(result: Result, window: Sequence[float]) -> Result:
     if isinstance(result, MomentResult):
-        return replace(
-            result, found=True, moments=[Moment(0, result.duration, 1)], matches=[Moment(0, result.duration, 1)]
-        )
+        moments = [Moment(window[0] * result.duration, window[1] * result.duration, 1)]
+        return replace(result, found=True, moments=moments, matches=moments)
     assert isinstance(result, RegionResult | ObjectsResult)
     whole = (0, 0, *result.size)
     if isinstance(result, RegionResult):

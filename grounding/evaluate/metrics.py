@@ -6,10 +6,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
-import torch
 
-from grounding.core.extents import Box
-from grounding.core.geometry import iou
+from grounding.core.extents import Box, overlap
 from grounding.data.rows import Row
 from grounding.results.answers import MomentResult, ObjectsResult, RegionResult, Result
 
@@ -36,9 +34,7 @@ class Figure:
 
 
 def overlaps(answers: Sequence[Sequence[float]], truth: Sequence[float]) -> list[float]:
-    if not answers:
-        return [0.0]
-    return iou(torch.tensor(answers, dtype=torch.float64), torch.tensor([truth], dtype=torch.float64))[:, 0].tolist()
+    return [overlap(answer, truth) for answer in answers] or [0.0]
 
 
 def f1(answers: Sequence[Sequence[float]], truths: Sequence[Sequence[float]]) -> float:
@@ -84,9 +80,13 @@ def outcomes(row: Row, result: Result | None) -> Iterator[Outcome]:
         yield from _track_outcomes(row, result if isinstance(result, ObjectsResult) else None)
 
 
-def _sureness(result: Result | None, overlap: float) -> Iterator[Outcome]:
+def is_right(found: Iterable[Outcome]) -> bool:
+    return any(outcome.value for outcome in found if outcome.metric in ("accuracy", "R1@0.5"))
+
+
+def _sureness(result: Result | None, first: float) -> Iterator[Outcome]:
     yield Outcome("sure", sure := isinstance(result, MomentResult | RegionResult) and result.certainty >= SURE)
-    yield from [Outcome("right_when_sure", overlap > BOX_THRESHOLD)] * sure
+    yield from [Outcome("right_when_sure", first > BOX_THRESHOLD)] * sure
 
 
 def _track_outcomes(row: Row, result: ObjectsResult | None) -> Iterator[Outcome]:
@@ -119,9 +119,16 @@ class Tally:
     def __init__(self) -> None:
         self.entries: dict[tuple[str, str], list[tuple[Path, Outcome]]] = defaultdict(list)
 
-    def add(self, row: Row, found: Iterable[Outcome]) -> None:
+    def add(self, row: Row, found: Iterable[Outcome], subset: str | None = None) -> None:
         for outcome in found:
-            self.entries[row.subset, outcome.metric].append((row.media, outcome))
+            self.entries[subset or row.subset, outcome.metric].append((row.media, outcome))
+
+    @staticmethod
+    def pooled(tallies: Iterable["Tally"]) -> "Tally":
+        together = Tally()
+        for key, entries in (item for tally in tallies for item in tally.entries.items()):
+            together.entries[key] += entries
+        return together
 
     def figure(self, key: tuple[str, str], minus: "Tally | None" = None) -> Figure:
         """With `minus`, the paired difference: both tallies are resampled by the same draws."""

@@ -1,15 +1,25 @@
 """Checks that need no label: plausible mismatches, and the faithfulness of explanations."""
 
 import re
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from operator import attrgetter
 from random import Random
 
 import numpy as np
+import torch
 
+from grounding.answers.grounder import Grounder
+from grounding.core.extents import SAME_FROM, Extent, overlap
+from grounding.core.tasks import Task
 from grounding.data.rows import Labels, Row
-from grounding.evaluate.metrics import BOX_THRESHOLD, Outcome, overlaps
+from grounding.evaluate.metrics import Outcome
+from grounding.explain.options import Explain
+from grounding.explain.removals import hottest_part
+from grounding.results.answers import MomentResult, RegionResult
 from grounding.results.explanations import Explanation
+from grounding.text.words import without_words
 
 COLOURS = ("red", "green", "blue", "yellow", "purple", "orange", "pink", "black", "white", "brown", "grey", "gray")
 COLOUR = re.compile(rf"\b({'|'.join(COLOURS)})\b", re.IGNORECASE)
@@ -46,18 +56,52 @@ def _absent(row: Row, subset: str, sentence: str, phrases: tuple[str, ...] | Non
 def faithfulness(explanation: Explanation, is_right: bool) -> Iterator[Outcome]:
     yield Outcome("winner_is_critical", explanation.proposals[0].set == "critical")
     yield Outcome("alignment", explanation.alignment)
-    deletion = explanation.deletion
-    shares = np.array(deletion.deleted) / deletion.deleted[-1]
-    yield Outcome("deletion_area_by_contribution", float(np.trapezoid(deletion.by_contribution, shares)))
-    yield Outcome("deletion_area_at_random", float(np.trapezoid(deletion.at_random, shares)))
+    if deletion := explanation.deletion:
+        shares = np.array(deletion.deleted) / deletion.deleted[-1]
+        for order in ("by_contribution", "by_score", "at_random"):
+            yield Outcome(f"deletion_area_{order}", float(np.trapezoid(getattr(deletion, order), shares)))
+        yield from (Outcome(f"deletion_{verdict}", deletion.verdict == verdict) for verdict in ("holds", "fails"))
     for run in explanation.counterfactuals:
         if is_right:
-            yield Outcome(f"moves_{run.level}_{run.kind}", _moved(explanation, run.winner))
+            moved = overlap(explanation.proposals[0].extent, explanation.proposals[run.winner].extent) <= SAME_FROM
+            yield Outcome(f"moves_{run.level}_{run.kind}", moved)
         yield Outcome(f"drop_{run.level}_{run.kind}", explanation.alignment - run.alignment)
 
 
-def _moved(explanation: Explanation, winner: int) -> bool:
-    before, after = (
-        p.box or (p.start or 0, p.end or 0) for p in (explanation.proposals[0], explanation.proposals[winner])
-    )
-    return overlaps([after], before)[0] <= BOX_THRESHOLD
+def sample(rows: Sequence[Row], count: int) -> set[Row]:
+    """Up to that many from each subset, of those that name something in view."""
+    by_subset = defaultdict(list)
+    for row in Random(0).sample(list(rows), len(rows)):
+        if not (row.labels and row.labels.absent):
+            by_subset[row.subset].append(row)
+    return {row for own in by_subset.values() for row in own[:count]}
+
+
+def by_removal(grounder: Grounder, task: Task, row: Row, is_right: bool) -> Iterator[Outcome]:
+    """Removes what the heat points to, and as much else, and answers again. Also checks the word with most effect."""
+    result = grounder.answer(task, row, Explain(parts=("heat", "words")))
+    assert isinstance(result, MomentResult | RegionResult) and result.explanation
+    why = result.explanation
+    best, removed = why.proposals[0], dict[str, list[Extent]]()
+    if isinstance(result, RegionResult) and why.heat:
+        for name, sign in (("hottest_quarter", 1), ("coldest_quarter", -1)):
+            removed[name] = [hottest_part(torch.tensor(why.heat), best.extent, result.size, 1 / 4, sign)]
+    if why.seconds and (fifth := len(why.seconds) // 5):
+        chosen = np.argsort(why.seconds)[-fifth:].tolist(), Random(row.sentence).sample(range(len(why.seconds)), fifth)
+        for name, seconds in zip(("hottest_fifth", "random_fifth"), chosen, strict=True):
+            removed[name] = [(second, second + 1) for second in seconds]
+    for name, parts in removed.items():
+        after = grounder.answer(task, row, Explain(parts=()), without=parts)
+        assert isinstance(after, MomentResult | RegionResult) and after.explanation
+        same = [p.score for p in after.explanation.proposals if overlap(p.extent, best.extent) > SAME_FROM]
+        yield Outcome(f"drop_{name}", best.score - max(same, default=0))
+    if is_right and isinstance(result, RegionResult) and result.reading and why.word_effects:
+        top = int(np.argmax(why.word_effects))
+        yield Outcome("top_word_decides", len(why.words) == 1 or _decides(top, result, grounder))
+
+
+def _decides(word: int, result: RegionResult, grounder: Grounder) -> bool:
+    """Whether the sentence's thing, colour, order or negation is another without that word."""
+    [shorter] = grounder.source("region").readings([without_words(result.sentence, [word])])
+    parts = attrgetter("thing", "colours", "order", "negation")
+    return parts(shorter) != parts(result.reading)

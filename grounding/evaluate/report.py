@@ -5,67 +5,93 @@ from dataclasses import asdict
 from typing import Any
 
 from grounding.evaluate.metrics import Tally
-from grounding.evaluate.scoring import Scored
+from grounding.evaluate.scoring import MODEL, Scored
+
+BASELINES = ("teacher", "constant", "ceiling")
+Table = tuple[list[str], list[list[object]]]  # a header, and lines
 
 
 def as_dict(scored: Scored) -> dict[str, Any]:
+    (_, model), *rivals = scored.tallies.items()
     subsets: dict[str, dict[str, Any]] = {}
-    for key in sorted(scored.model.entries, key=lambda key: key[0]):
+    for key in sorted(model.entries, key=lambda key: key[0]):
         subset, metric = key
-        figures: dict[str, Any] = {**asdict(scored.model.figure(key)), "count": len(scored.model.entries[key])}
-        if key in scored.untrained.entries and "sure" not in metric:
-            figures["untrained"] = scored.untrained.figure(key).value
-            figures["gain"] = asdict(scored.model.figure(key, minus=scored.untrained))
-            figures["constant"] = scored.constant.figure(key).value
-            if not metric.startswith("says_"):
-                figures["ceiling"] = scored.ceiling.figure(key).value
-                figures |= {"teacher": scored.teacher.figure(key).value} if key in scored.teacher.entries else {}
+        figures: dict[str, Any] = {**asdict(model.figure(key)), "count": len(model.entries[key])}
+        for name, baseline in scored.baselines.items():
+            unmeant = "sure" in metric or (metric.startswith("says_") and name in ("teacher", "ceiling"))
+            if key in baseline.entries and not unmeant:
+                figures[name] = baseline.figure(key).value
+                figures |= {"gain": asdict(model.figure(key, minus=baseline))} if name == "untrained" else {}
+        for name, rival in rivals:
+            if key in rival.entries and metric != "right_when_sure":  # each is sure of other rows, so nothing pairs
+                compared = {"value": rival.figure(key).value, "lead": asdict(model.figure(key, minus=rival))}
+                figures.setdefault("compared", {})[name] = compared
         subsets.setdefault(subset, {})[metric] = figures
-    return {"subsets": subsets, "failures": scored.failures}
+    return {"subsets": subsets, "failures": [record.failure for record in scored.records if record.failure]}
 
 
-def as_text(scored: Scored) -> str:
+def as_tables(figures: dict[str, Any]) -> list[Table]:
+    """From `as_dict`: the model beside its baselines, and then beside each rival."""
+    every = [(subset, metric, f) for subset, metrics in figures["subsets"].items() for metric, f in metrics.items()]
+    header = ["subset", "metric, %", "model (95% interval)", "untrained", "gain (95% interval)", *BASELINES]
     lines = [
         [
             subset,
             metric,
-            f"{f['value']} ({f['low']} to {f['high']})",
+            interval(f),
             f.get("untrained", ""),
-            "{value:+} ({low:+} to {high:+})".format(**f["gain"]) if "gain" in f else "",
-            f.get("teacher", ""),
-            f.get("constant", ""),
-            f.get("ceiling", ""),
+            difference(f.get("gain")),
+            *(f.get(b, "") for b in BASELINES),
         ]
-        for subset, metrics in as_dict(scored)["subsets"].items()
-        for metric, f in metrics.items()
+        for subset, metric, f in every
     ]
-    header = [
-        "subset",
-        "metric, %",
-        "model (95% interval)",
-        "untrained",
-        "gain (95% interval)",
-        "teacher",
-        "constant",
-        "ceiling",
+    tables: list[Table] = [(header, lines)]
+    for name in dict.fromkeys(name for *_, f in every for name in f.get("compared", ())):
+        lines = [
+            [subset, metric, f["value"], own["value"], difference(own["lead"])]
+            for subset, metric, f in every
+            if (own := f.get("compared", {}).get(name))
+        ]
+        tables.append((["subset", "metric, %", MODEL, name, "the model's lead (95% interval)"], lines))
+    return tables
+
+
+def interval(figure: dict[str, float]) -> str:
+    return "{value} ({low} to {high})".format(**figure)
+
+
+def difference(figure: dict[str, float] | None) -> str:
+    return "{value:+} ({low:+} to {high:+})".format(**figure) if figure else ""
+
+
+def as_text(scored: Scored) -> str:
+    figures = as_dict(scored)
+    text = "\n\n".join(table(*each) for each in as_tables(figures))
+    if failures := figures["failures"]:
+        text = "\n".join([text, f"{len(failures)} rows failed and count as misses:", *failures[:20]])
+    return text
+
+
+def as_ablation(runs: dict[str, list[Tally]], metrics: Sequence[str], against: dict[str, str]) -> str:
+    """Each setting's mean over its seeds and their range; and its paired difference from the setting `against` it."""
+    pooled = {name: Tally.pooled(seeds) for name, seeds in runs.items()}
+    keys = sorted(key for key in next(iter(pooled.values())).entries if key[1] in metrics)
+
+    def cell(name: str, key: tuple[str, str]) -> str:
+        values = [tally.figure(key).value for tally in runs[name]]
+        return f"{pooled[name].figure(key).value}" + f" ({min(values)} to {max(values)})" * (len(values) > 1)
+
+    leading = [key for key in keys if key[1] == metrics[0]]
+    lines = [
+        [
+            name,
+            *(cell(name, key) for key in keys),
+            against.get(name, ""),
+            *(difference(asdict(tally.figure(k, pooled[against[name]]))) if name in against else "" for k in leading),
+        ]
+        for name, tally in pooled.items()
     ]
-    failures = (
-        [f"{len(scored.failures)} rows failed and count as misses:", *scored.failures[:20]] if scored.failures else []
-    )
-    return "\n".join([table(header, lines), *failures])
-
-
-def as_ablation(tallies: dict[str, Tally], metrics: Sequence[str]) -> str:
-    """One row for each model. A star marks a paired difference from the first row whose interval excludes zero."""
-    first = next(iter(tallies.values()))
-    keys = sorted(key for key in first.entries if key[1] in metrics)
-
-    def cell(tally: Tally, key: tuple[str, str]) -> str:
-        difference = tally.figure(key, minus=first)
-        return f"{tally.figure(key).value}{' *' if difference.low > 0 or difference.high < 0 else ''}"
-
-    lines = [[name, *(cell(tally, key) for key in keys)] for name, tally in tallies.items()]
-    return table(["setting", *(" ".join(key) for key in keys)], lines)
+    return table(["setting", *map(" ".join, keys), "against", *(f"change in {' '.join(k)}" for k in leading)], lines)
 
 
 def table(header: Sequence[str], lines: Sequence[Sequence[object]]) -> str:

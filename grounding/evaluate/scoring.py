@@ -1,85 +1,122 @@
-"""Runs a model and its baselines over labelled rows."""
+"""Runs a model, its baselines and its rivals over some rows."""
 
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import partial
 
 from tqdm import tqdm
 
 from grounding.answers.grounder import Grounder
 from grounding.core.errors import GroundingError, SetupError
-from grounding.core.tasks import Task
+from grounding.core.tasks import TASKS, Task
 from grounding.data.rows import Row
 from grounding.evaluate import baselines, probes
-from grounding.evaluate.metrics import Tally, outcomes
-from grounding.results.answers import MomentResult, RegionResult, Result
+from grounding.evaluate.metrics import Outcome, Tally, is_right, outcomes
+from grounding.evaluate.own_file import own_file_outcomes
+from grounding.explain.options import Explain
+from grounding.results.answers import MomentResult, ObjectsResult, RegionResult, Result
 
 LABELS_OF = {"moment": ("moment", "moments"), "region": ("box", "boxes"), "objects": ("tracks",)}
+MODEL = "model"
+
+
+@dataclass(frozen=True)
+class Checks:
+    mismatches: bool = False
+    explanations: bool = False
+    removals: int = 0  # rows of each subset
+
+
+@dataclass(frozen=True)
+class Record:
+    """One row, with what the model and each rival made of it. A failure has no result."""
+
+    row: Row
+    results: dict[str, Result | None]
+    outcomes: dict[str, list[Outcome]]
+    failure: str | None
 
 
 @dataclass
 class Scored:
-    model: Tally = field(default_factory=Tally)
-    untrained: Tally = field(default_factory=Tally)
-    constant: Tally = field(default_factory=Tally)
-    ceiling: Tally = field(default_factory=Tally)
-    teacher: Tally = field(default_factory=Tally)
-    failures: list[str] = field(default_factory=list)
+    records: list[Record] = field(default_factory=list)
+    baselines: dict[str, Tally] = field(default_factory=lambda: defaultdict(Tally))
+    tallies: dict[str, Tally] = field(default_factory=lambda: defaultdict(Tally))  # of the model and its rivals
 
 
-def labelled_rows(task: Task, rows: Sequence[Row]) -> list[Row]:
-    def has_label(row: Row) -> bool:
-        return any(getattr(row.labels, name, None) for name in LABELS_OF[task])
+def has_label(task: Task, row: Row) -> bool:
+    return any(getattr(row.labels, name, None) for name in LABELS_OF[task])
 
-    labelled = [row for row in rows if has_label(row) or (row.labels and row.labels.absent)]
-    if not any(map(has_label, labelled)):
-        raise GroundingError(
-            f"No row has a `{LABELS_OF[task][0]}` label, so the {task} model cannot be scored on this file."
-        )
-    return labelled
+
+def rows_to_score(task: Task, rows: Sequence[Row]) -> list[Row]:
+    """The labelled rows; or, if the file has captions alone, all of them."""
+    if any(has_label(task, row) for row in rows):
+        return [row for row in rows if has_label(task, row) or (row.labels and row.labels.absent)]
+    if other := next((other for other in TASKS for row in rows if has_label(other, row)), None):
+        raise GroundingError(f"These labels are for --task {other}. The {task} model needs `{LABELS_OF[task][0]}`.")
+    if len({row.media for row in rows}) < 2:
+        raise GroundingError("Without labels, scoring needs the captions of at least two files.")
+    return [replace(row, labels=None) for row in rows if not (row.labels and row.labels.absent)]
 
 
 def evaluate(
-    task: Task, rows: Sequence[Row], grounder: Grounder, mismatches: bool = False, explanations: bool = False
+    task: Task, rows: Sequence[Row], grounder: Grounder, checks: Checks, rivals: Mapping[str, Grounder]
 ) -> Scored:
-    rows = labelled_rows(task, rows)
-    rows += probes.mismatched_rows(rows) if mismatches else []
-    grounder.source(task)  # a checkpoint that cannot read these files stops here, and is not counted as misses
-    scored, starting_point = Scored(), baselines.untrained(grounder, task)
+    rows = rows_to_score(task, rows)
+    rows += probes.mismatched_rows(rows) if checks.mismatches else []
+    for each in (grounder, *rivals.values()):
+        each.source(task)  # a checkpoint that cannot read these files stops here, and is not counted as misses
+    scored, untrained, probed = Scored(), baselines.untrained(grounder, task), probes.sample(rows, checks.removals)
     for row in tqdm(rows, "Scoring"):
-        answers: list[Result | None]
-        try:
-            result, before = (
-                grounder.answer(task, row, explanations or task == "objects"),
-                starting_point.answer(task, row),
-            )
-            answers = [result, before, baselines.constant(result), baselines.ceiling(row, result)]
-        except SetupError:
-            raise
-        except GroundingError as error:
-            scored.failures.append(f"{row.origin}: {error}")
-            result, answers = None, [None] * 4
-        for tally, answer in zip(
-            (scored.model, scored.untrained, scored.constant, scored.ceiling), answers, strict=True
-        ):
-            tally.add(row, outcomes(row, answer))
-        if task != "objects" and grounder.models[task].config.encoders:
-            scored.teacher.add(row, outcomes(row, result and baselines.taught(row, result, grounder)))
-        is_absent = row.labels and row.labels.absent
-        if isinstance(result, MomentResult | RegionResult) and result.explanation and not is_absent:
-            is_right = any(o.value for o in outcomes(row, result) if o.metric in ("accuracy", "R1@0.5"))
-            scored.model.add(replace(row, subset="explanations"), probes.faithfulness(result.explanation, is_right))
+        explain = Explain(parts=("deletion",)) if checks.explanations or task == "objects" else False
+        result, failure = answered(grounder, task, row, explain)
+        found = {MODEL: list(_judged(grounder, task, row, rows, result))}
+        results = {MODEL: result}
+        for name, rival in rivals.items():
+            results[name] = answered(rival, task, row)[0]
+            found[name] = list(_judged(rival, task, row, rows, results[name]))
+        for name, own in found.items():
+            scored.tallies[name].add(row, own)
+        scored.baselines["untrained"].add(row, _judged(untrained, task, row, rows, answered(untrained, task, row)[0]))
+        if row.labels:
+            scored.baselines["ceiling"].add(row, outcomes(row, result and baselines.ceiling(row, result)))
+        if row.labels and task != "objects" and grounder.models[task].config.encoders:
+            scored.baselines["teacher"].add(row, outcomes(row, result and baselines.taught(row, result, grounder)))
+        if isinstance(result, MomentResult | RegionResult):
+            right = is_right(found[MODEL])
+            if result.explanation and not (row.labels and row.labels.absent):
+                scored.tallies[MODEL].add(row, probes.faithfulness(result.explanation, right))
+            if row in probed:
+                scored.tallies[MODEL].add(row, probes.by_removal(grounder, task, row, right))
+            results[MODEL] = replace(result, explanation=None)
+        scored.records.append(Record(row, results, found, failure))
+    labelled = [(record.row, record.results[MODEL]) for record in scored.records if record.row.labels]
+    for row, constant in baselines.constants(labelled):
+        scored.baselines["constant"].add(row, outcomes(row, constant))
     return scored
 
 
-def compare(task: Task, rows: Sequence[Row], grounders: dict[str, Grounder]) -> dict[str, Tally]:
-    tallies = {name: Tally() for name in grounders}
-    for row in tqdm(rows, "Scoring"):
-        for name, grounder in grounders.items():
-            try:
-                result = grounder.answer(task, row)
-            except SetupError:
-                raise
-            except GroundingError:
-                result = None
-            tallies[name].add(row, outcomes(row, result))
-    return tallies
+def answered(
+    grounder: Grounder, task: Task, row: Row, explain: Explain | bool = False
+) -> tuple[Result | None, str | None]:
+    """The result, or why there is none."""
+    try:
+        return grounder.answer(task, row, explain), None
+    except SetupError:
+        raise
+    except GroundingError as error:
+        return None, f"{row.origin}: {error}"
+
+
+def _judged(grounder: Grounder, task: Task, row: Row, rows: Sequence[Row], result: Result | None) -> Iterator[Outcome]:
+    if row.labels:
+        return outcomes(row, result)
+    return own_file_outcomes(row, rows, partial(_chance, grounder, task))
+
+
+def _chance(grounder: Grounder, task: Task, shown: Row, asked: Row) -> float:
+    result, _ = answered(grounder, task, replace(shown, sentence=asked.sentence, phrases=asked.phrases))
+    if isinstance(result, ObjectsResult):
+        return max((frame.confidence for thing in result.objects[:1] for frame in thing.frames), default=0)
+    return result.confidence if isinstance(result, MomentResult | RegionResult) else 0

@@ -18,6 +18,10 @@ def counterfactual(
     before = encoded.proposals.edges[0][order][:, order]
     after = before if change.intervention.edges is None else change.intervention.edges[0][order][:, order]
     differs = before != after if model.edge_types.directed else (before != after).triu()
+    names, stand_ins = model.config.stand_ins.get(level), []
+    if names and change.swap:
+        slots = torch.zeros_like(order).masked_scatter(change.chosen[0], change.swap.slots)
+        stand_ins = [names[slot] for slot in slots[order][change.chosen[0, order]].tolist()]
     return Counterfactual(
         level=level,
         kind=kind,
@@ -25,6 +29,7 @@ def counterfactual(
         scores=scores.scores[0, order].tolist(),
         winner=int(scores.logits[0, order].argmax()),
         changed=change.chosen[0, order].nonzero()[:, 0].tolist(),
+        stand_ins=stand_ins,
         removed_edges=(differs & (before > 0)).nonzero().tolist(),
         added_edges=(differs & (after > 0)).nonzero().tolist(),
     )

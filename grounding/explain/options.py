@@ -1,7 +1,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from grounding.core.tasks import Attribution
+from grounding.core.tasks import PARTS, Attribution, Part
 
 
 @dataclass(frozen=True)
@@ -12,3 +12,6 @@ class Explain:
     method: Attribution = "gradient_x_activation"
     seed: int = 0
     damage: Sequence[int] = ()  # proposals, numbered best first, for the destructive runs in place of the critical set
+    proposal: int = 0  # whose score the heat, the word effects and the links are of
+    frame: float | None = None  # the time of a clip's heat map. By default the proposal's hottest second.
+    parts: Sequence[Part] = PARTS  # those that are left out cost nothing

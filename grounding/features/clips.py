@@ -15,6 +15,7 @@ from grounding.core import turns
 from grounding.core.extents import Span
 from grounding.core.files import content_digest
 from grounding.core.progress import Progress, silent
+from grounding.encoders import relevance
 from grounding.encoders.owlvit import DETECTION_WORK
 from grounding.encoders.runtime import Arrays
 from grounding.features.boxes import Boxes, squashed
@@ -58,7 +59,7 @@ class Clip:
         by_piece = [list(own) for _, own in groupby(steps, partial(bisect_right, [p.start for p in timeline.pieces]))]
         count = min(len(by_piece), 2 if timeline.pieces_stand_alone else 1)
         shares = ([timeline.times_s[step] for own in by_piece[n::count] for step in own] for n in range(count))
-        decoders = isolation.streams(video.frames_at, [(self.path, times_s, size) for times_s in shares])
+        decoders = isolation.streams(video.frames_at, [(self.path, times_s, size, count == 1) for times_s in shares])
         for own, decoder in zip(by_piece, cycle(decoders)):
             yield from islice(decoder, len(own))
         yield from chain(*decoders)  # nothing is left, but only a decoder that has finished is used again
@@ -139,6 +140,12 @@ class Clip:
 
         key = ("frame crop", siglip.picture_key, side, self.digest, time_s, tuple(box_xyxy))
         return self.encoders.cache.one(key, encode)["crop"].float()
+
+    def relevance(self, time_s: float, gradient: Tensor) -> Tensor:
+        """A gradient [D] on the vector of the frame at that time, as a grid of its patches."""
+        siglip = self.encoders.siglip
+        [frame] = self.frames([time_s], (siglip.settings.frame_side,) * 2)
+        return turns.PHOTOS.once(lambda: relevance.of_vector(siglip.pictures, frame, gradient))
 
 
 def _as_arrays(flow: Flow) -> Arrays:

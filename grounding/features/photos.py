@@ -1,7 +1,7 @@
 """A photo as a value that encodes itself on demand, once. Make one and ask it many questions."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from itertools import product
 from pathlib import Path
 
@@ -12,6 +12,7 @@ from torch import Tensor
 from grounding.core import turns
 from grounding.core.extents import Box
 from grounding.core.files import content_digest
+from grounding.encoders import relevance
 from grounding.encoders.owlvit import DETECTION_WORK
 from grounding.encoders.runtime import Arrays
 from grounding.features.boxes import Boxes, squashed
@@ -29,18 +30,26 @@ CUT_WITHIN = 0.01  # of a tile's edge
 
 
 class Photo:
-    """`tiles` are parts that the detector looks at besides the whole, as fractions of the picture."""
+    """`tiles` are parts that the detector looks at besides the whole, as fractions of the picture.
 
-    def __init__(self, path: Path, encoders: Encoders, tiles: tuple[Box, ...] = ()) -> None:
+    The `hidden` parts, in pixels, are painted grey before any encoder sees them.
+    """
+
+    def __init__(
+        self, path: Path, encoders: Encoders, tiles: tuple[Box, ...] = (), hidden: tuple[Box, ...] = ()
+    ) -> None:
         check_file(path)
-        self.path, self.encoders, self.digest, self.tiles = path, encoders, content_digest(path), tiles
+        self.path, self.encoders, self.digest = path, encoders, content_digest(path)
+        self.tiles, self.hidden = tiles, hidden
         self._picture: Picture | None = None
-        self._key = (encoders.owlvit.picture_key, self.digest)
+        self._key = (encoders.owlvit.picture_key, self.digest, *hidden)
         whole = encoders.cache.one(("photo boxes", *self._key), lambda: self._detect([WHOLE])[0])
         self.size = (int(whole["size"][0]), int(whole["size"][1]))
         found = zip(tiles, encoders.cache.each(("tile boxes", *self._key), tiles, self._detect), strict=True)
-        parts = [Boxes.from_arrays(whole), *(_placed(Boxes.from_arrays(arrays), tile) for tile, arrays in found)]
-        self.boxes = Boxes(*map(torch.cat, zip(*parts, strict=True)))
+        parts = [_placed(Boxes.from_arrays(arrays), tile) for tile, arrays in ((WHOLE, whole), *found)]
+        self.boxes = Boxes(*map(torch.cat, zip(*(boxes for boxes, _ in parts), strict=True)))
+        self._patch_of_box = torch.cat([patches for _, patches in parts])
+        self._view_of_box = torch.cat([torch.full_like(patches, n) for n, (_, patches) in enumerate(parts)])
 
     @property
     def is_panorama(self) -> bool:
@@ -55,7 +64,7 @@ class Photo:
         else:
             counts = [TILES_ACROSS, TILES_ACROSS]
         tiles = tuple((x1, y1, x2, y2) for (x1, x2), (y1, y2) in product(*map(_overlapping_parts, counts)))
-        return Photo(self.path, self.encoders, tiles)
+        return Photo(self.path, self.encoders, tiles, self.hidden)
 
     def zoomed(self, boxes_xyxy: Sequence[Sequence[float]]) -> "Photo":
         """The same again, with a tile round each box. Their edges are rounded, so that other questions share them."""
@@ -63,14 +72,14 @@ class Photo:
         for x1, y1, x2, y2 in boxes_xyxy:
             x, y, reach = (x1 + x2) / 2, (y1 + y2) / 2, ZOOM_REACH * max(x2 - x1, y2 - y1, 0.02)
             around.append(tuple(np.clip([x - reach, y - reach, x + reach, y + reach], 0, 1).round(2).tolist()))
-        return Photo(self.path, self.encoders, (*self.tiles, *dict.fromkeys(around)))
+        return Photo(self.path, self.encoders, (*self.tiles, *dict.fromkeys(around)), self.hidden)
 
     @property
     def picture(self) -> Picture:
         # Not a cached_property: before Python 3.12 those share one lock, and every photo would wait for the slowest.
         if self._picture is None:
             side = self.encoders.owlvit.settings.photo_side * (3 if self.tiles else 1)
-            self._picture = turns.PHOTOS.once(lambda: isolation.call(read_photo, self.path, side))
+            self._picture = turns.PHOTOS.once(lambda: isolation.call(read_photo, self.path, side, self.hidden))
         return self._picture
 
     def crops(self, box_numbers: Sequence[int]) -> Tensor:
@@ -83,6 +92,19 @@ class Photo:
 
         key = ("crops", siglip.picture_key, *self._key, *self.tiles)
         return torch.stack([arrays["crop"] for arrays in self.encoders.cache.each(key, box_numbers, encode)]).float()
+
+    def relevance(self, number: int, on_box: Sequence[Tensor], on_crop: Tensor) -> list[tuple[Box, Tensor]]:
+        """Gradients on one box's vector, shift and scale, and on its crop, as grids of patches with their places."""
+        siglip, owlvit, patch = self.encoders.siglip, self.encoders.owlvit, int(self._patch_of_box[number])
+        view, box = (WHOLE, *self.tiles)[self._view_of_box[number]], tuple(self.boxes.boxes_xyxy[number].tolist())
+        [seen] = squashed(self.picture.pixels, [view], owlvit.settings.side)
+        [crop] = squashed(self.picture.pixels, [box], siglip.settings.crop_side)
+
+        def traced() -> Iterator[tuple[Box, Tensor]]:
+            yield view, relevance.of_box(owlvit.detector, seen, patch, on_box)
+            yield box, relevance.of_vector(siglip.pictures, crop, on_crop)
+
+        return list(turns.PHOTOS.in_turn(traced(), DETECTION_WORK))
 
     def _detect(self, parts: list[Box]) -> list[Arrays]:
         owlvit = self.encoders.owlvit
@@ -97,9 +119,9 @@ def _overlapping_parts(count: int) -> list[tuple[float, float]]:
     return [(round(start, 4), round(start + length, 4)) for start in starts]
 
 
-def _placed(boxes: Boxes, tile: Box) -> Boxes:
-    """In the whole picture. A box that the tile's edge cuts is dropped: a neighbour has all of that thing."""
+def _placed(boxes: Boxes, tile: Box) -> tuple[Boxes, Tensor]:
+    """In the whole picture, and their patches. A box that the tile's edge cuts is dropped: a neighbour has it whole."""
     edges, sides = torch.tensor(tile), torch.tensor(WHOLE)
     cut = (((boxes.boxes_xyxy - sides).abs() < CUT_WITHIN) & (edges != sides)).any(-1)
     placed = edges[:2].repeat(2) + boxes.boxes_xyxy * (edges[2:] - edges[:2]).repeat(2)
-    return boxes._replace(boxes_xyxy=placed).only(~cut)
+    return boxes._replace(boxes_xyxy=placed).only(~cut), (~cut).nonzero()[:, 0]

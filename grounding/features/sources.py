@@ -8,7 +8,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from grounding.core.extents import Span
+from grounding.core.extents import Box, Span
 from grounding.core.progress import Progress, silent
 from grounding.encoders.reader import TrainedReader
 from grounding.encoders.runtime import Arrays
@@ -18,12 +18,11 @@ from grounding.features.cache import Key
 from grounding.features.clips import Clip
 from grounding.features.encoders import Encoders
 from grounding.features.photos import Photo
-from grounding.features.sentences import Sentence
 from grounding.features.steps import Steps
 from grounding.features.viewing import Watched
 from grounding.text.events import EventReading, assembled_event
 from grounding.text.reading import Reading, Role, assembled, tokens_of
-from grounding.text.words import words_of
+from grounding.text.words import mentions, words_of
 
 MOST_REMEMBERED = 20_000
 
@@ -37,6 +36,7 @@ class ClipFeatures(Protocol):
         self, progress: Progress, segment: Span | None, pointed_at: Callable[[], Sequence[Span]]
     ) -> Iterator[Watched]: ...
     def crop_at(self, time_s: float, box_xyxy: Sequence[float]) -> Tensor: ...
+    def relevance(self, time_s: float, gradient: Tensor) -> Tensor | None: ...
     def motion(self, seconds: Sequence[int], progress: Progress = silent) -> Iterator[np.ndarray]: ...
     def boxes_at(
         self, times_s: Sequence[float], progress: Progress = silent, followed: Sequence[int] = ()
@@ -52,14 +52,14 @@ class PhotoFeatures(Protocol):
     def closer(self) -> "PhotoFeatures | None": ...
     def zoomed(self, boxes_xyxy: Sequence[Sequence[float]]) -> "PhotoFeatures": ...
     def crops(self, box_numbers: Sequence[int]) -> Tensor: ...
+    def relevance(self, number: int, on_box: Sequence[Tensor], on_crop: Tensor) -> list[tuple[Box, Tensor]]: ...
 
 
 class Source(Protocol):
     settings: EncoderSettings | None  # None for stored features
 
     def clip(self, path: Path) -> ClipFeatures: ...
-    def photo(self, path: Path) -> PhotoFeatures: ...
-    def sentences(self, texts: Sequence[str]) -> list[Sentence]: ...
+    def photo(self, path: Path, hidden: tuple[Box, ...] = ()) -> PhotoFeatures: ...
     def word_vectors(self, text: str) -> Tensor: ...
     def readings(self, texts: Sequence[str]) -> Sequence[Reading | None]: ...
     def event_readings(self, texts: Sequence[str]) -> Sequence[EventReading | None]: ...
@@ -67,32 +67,41 @@ class Source(Protocol):
     def files_behind(self, path: Path) -> list[Path]:
         """What the features of this media and its sentences are read from."""
 
+    def sentences(self, texts: Sequence[str]) -> Tensor:
+        """[K, D] in the space of frames and crops."""
+
     def queries(self, texts: Sequence[str]) -> Tensor:
         """[K, D] in the space of the detector's boxes."""
+
+
+class Glossary(Protocol):
+    words: tuple[str, ...]
+    queries: Tensor
+    sentences: Tensor
 
 
 class EncodedSource:
     """Features computed from the media itself."""
 
-    def __init__(self, encoders: Encoders) -> None:
-        self.encoders = encoders
+    def __init__(self, encoders: Encoders, glossary: Glossary | None = None) -> None:
+        self.encoders, self.glossary = encoders, glossary
         self._texts: dict[tuple[str, str], Tensor] = {}  # training asks for the same few words at every step
         self.settings: EncoderSettings | None = encoders.settings
 
     def clip(self, path: Path) -> Clip:
         return Clip(path, self.encoders)
 
-    def photo(self, path: Path) -> Photo:
-        return Photo(path, self.encoders)
+    def photo(self, path: Path, hidden: tuple[Box, ...] = ()) -> Photo:
+        return Photo(path, self.encoders, hidden=hidden)
 
     def files_behind(self, path: Path) -> list[Path]:
         return [path]
 
-    def sentences(self, texts: Sequence[str]) -> list[Sentence]:
+    def sentences(self, texts: Sequence[str]) -> Tensor:
         siglip, words = self.encoders.siglip, [words_of(text) for text in texts]
         encoded = self.encoders.cache.each(("sentence", siglip.text_key), words, siglip.embed_sentences)
-        vectors = (arrays["sentence"].float() for arrays in encoded)
-        return [Sentence(*parts) for parts in zip(words, map(self.word_vectors, texts), vectors, strict=True)]
+        vectors = torch.stack([arrays["sentence"] for arrays in encoded]).float()
+        return self._glossed(vectors, texts, "sentences")
 
     def word_vectors(self, text: str) -> Tensor:
         siglip = self.encoders.siglip
@@ -113,7 +122,14 @@ class EncodedSource:
 
     def queries(self, texts: Sequence[str]) -> Tensor:
         owlvit, cleaned = self.encoders.owlvit, [" ".join(words_of(text)) for text in texts]
-        return self._text_vectors("query", owlvit.text_key, cleaned, owlvit.embed_queries)
+        vectors = self._text_vectors("query", owlvit.text_key, cleaned, owlvit.embed_queries)
+        return self._glossed(vectors, texts, "queries")
+
+    def _glossed(self, vectors: Tensor, texts: Sequence[str], kind: str) -> Tensor:
+        if not (self.glossary and self.glossary.words):
+            return vectors
+        has = torch.tensor([[float(mentions(text, word)) for word in self.glossary.words] for text in texts])
+        return vectors + has @ getattr(self.glossary, kind).cpu()
 
     def _text_vectors(
         self, kind: str, key: Key, texts: Sequence[str], encode: Callable[[list[str]], Iterable[Arrays]]

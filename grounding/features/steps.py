@@ -6,8 +6,10 @@ from dataclasses import dataclass
 
 import cv2
 import numpy as np
+import torch
 from torch import Tensor
 
+from grounding.core.extents import Span
 from grounding.encoders.transformer import Merging
 
 FEWEST_RUNS = 8  # unless they show the same picture
@@ -24,10 +26,12 @@ class Sampling:
     merging: Merging = tuple((layer, 12) for layer in range(11))  # from 196 tokens to 64
 
     @staticmethod
-    def of(steps: int, exact: bool) -> "Sampling":
+    def of(steps: int, exact: bool, merges_tokens: bool) -> "Sampling":
         if exact:
             return Sampling(longest_run=1, merging=())
-        if steps <= 45:  # mostly one scene, whose frames differ too little to survive merging
+        if (
+            steps <= 45 or not merges_tokens
+        ):  # a short clip is mostly one scene, whose frames differ too little to survive merging
             return Sampling(merging=())
         if steps <= 300:
             return Sampling()
@@ -42,9 +46,30 @@ class Steps:
     vectors: Tensor  # [n, D]
     change: Tensor  # [n]: how much the picture differs from the step before, 0..1
     edges_s: Tensor  # [n + 1]: step i lasts from edges_s[i] to edges_s[i + 1]
+    ends_s: Tensor | None = None  # [n]: where seconds were cut out, a step ends before the next begins
 
     def __len__(self) -> int:
         return len(self.vectors)
+
+    def extents(self, windows: Tensor) -> Tensor:
+        """[T, 2] in steps to the same in seconds."""
+        ends_s = self.edges_s[1:] if self.ends_s is None else self.ends_s
+        return torch.stack([self.edges_s[windows[:, 0]], ends_s[windows[:, 1] - 1]], dim=-1)
+
+    def each(self) -> Tensor:
+        """Every step's own extent: [n, 2]."""
+        return self.extents(torch.arange(len(self))[:, None] + torch.tensor([0, 1]))
+
+    def only(self, kept: Tensor) -> "Steps":
+        """The ascending steps, joined up. The change across a join is the largest of those that it skips."""
+        spans_s, joins = self.each()[kept], torch.searchsorted(kept, torch.arange(len(self)))
+        change = self.change.new_zeros(len(kept) + 1).scatter_reduce(0, joins, self.change, "amax")
+        return Steps(self.vectors[kept], change[:-1], torch.cat([spans_s[:, 0], spans_s[-1:, 1]]), spans_s[:, 1])
+
+    def outside(self, spans_s: Sequence[Span]) -> Tensor:
+        """The steps whose middles lie in none of the spans."""
+        middles_s, (starts_s, ends_s) = self.each().mean(1, keepdim=True), torch.tensor(spans_s).view(-1, 2).T
+        return ((middles_s < starts_s) | (middles_s >= ends_s)).all(1).nonzero()[:, 0]
 
     def cut(self, first: int, end: int) -> "Steps":
         return Steps(self.vectors[first:end], self.change[first:end], self.edges_s[first : end + 1])

@@ -9,11 +9,10 @@ import torch
 from torch import Tensor
 
 from grounding.core.errors import GroundingError
-from grounding.core.extents import Span
+from grounding.core.extents import Box, Span
 from grounding.core.progress import Progress, silent
 from grounding.encoders.settings import EncoderSettings
 from grounding.features.boxes import Boxes
-from grounding.features.sentences import Sentence
 from grounding.features.steps import Steps
 from grounding.features.viewing import Watched
 from grounding.text.words import WORD, plain, words_of
@@ -45,6 +44,11 @@ class StoredMedia:
         fractions = boxes_xyxy / self._array("size", 1).repeat(2)
         return Boxes(fractions, vectors, shift=torch.zeros(len(vectors)), scale=torch.ones(len(vectors)))
 
+
+class StoredClip(StoredMedia):
+    def relevance(self, time_s: float, gradient: Tensor) -> None:
+        return None
+
     def steps(self, progress: Progress = silent, segment: Span | None = None) -> Steps:
         vectors = self._array("frames", 2)
         edges_s = torch.linspace(0, float(self._array("duration", 0)), len(vectors) + 1, dtype=torch.float64)
@@ -68,9 +72,6 @@ class StoredMedia:
             nearest = int((self._array("times", 1) - time_s).abs().argmin())
             yield self._regions(self._array("boxes", 3)[nearest], self._array("regions", 3)[nearest])
 
-    def crops(self, box_numbers: Sequence[int]) -> Tensor:
-        return torch.zeros(len(box_numbers), 0)
-
 
 class StoredPhoto(StoredMedia):
     is_panorama = False
@@ -85,6 +86,12 @@ class StoredPhoto(StoredMedia):
     def closer(self) -> None:
         return None
 
+    def crops(self, box_numbers: Sequence[int]) -> Tensor:
+        return torch.zeros(len(box_numbers), 0)
+
+    def relevance(self, number: int, on_box: Sequence[Tensor], on_crop: Tensor) -> list[tuple[Box, Tensor]]:
+        return []
+
 
 class StoredSource:
     def __init__(self, folder: Path, glove: Path, texts: Iterable[str]) -> None:
@@ -92,10 +99,12 @@ class StoredSource:
         self.settings: EncoderSettings | None = None
         self.vectors, self.word_dim = read_glove(glove, {w for text in texts for w in WORD.findall(plain(text))})
 
-    def clip(self, path: Path) -> StoredMedia:
-        return StoredMedia(self._arrays_of(path))
+    def clip(self, path: Path) -> StoredClip:
+        return StoredClip(self._arrays_of(path))
 
-    def photo(self, path: Path) -> StoredPhoto:
+    def photo(self, path: Path, hidden: tuple[Box, ...] = ()) -> StoredPhoto:
+        if hidden:
+            raise GroundingError("Pre-extracted features have no pixels to hide.")
         return StoredPhoto(self._arrays_of(path))
 
     def files_behind(self, path: Path) -> list[Path]:
@@ -103,9 +112,6 @@ class StoredSource:
 
     def _arrays_of(self, path: Path) -> Path:
         return self.folder / f"{path.stem}.npz"
-
-    def sentences(self, texts: Sequence[str]) -> list[Sentence]:
-        return [Sentence(words_of(text), self.word_vectors(text), torch.zeros(0)) for text in texts]
 
     def word_vectors(self, text: str) -> Tensor:
         return torch.stack([self.vectors.get(word, torch.zeros(self.word_dim)) for word in words_of(text)])
@@ -117,6 +123,8 @@ class StoredSource:
 
     def queries(self, texts: Sequence[str]) -> Tensor:
         return torch.zeros(len(texts), 0)
+
+    sentences = queries
 
 
 def read_glove(path: Path, vocabulary: set[str]) -> tuple[dict[str, Tensor], int]:

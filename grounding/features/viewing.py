@@ -43,7 +43,7 @@ class Viewing:
     def __init__(self, clip: Footage, segment: Span | None, progress: Progress) -> None:
         self.clip, self.segment, self.progress = clip, segment, progress
         self.siglip, self.cache, edges_s = clip.encoders.siglip, clip.encoders.cache, clip.timeline.edges_s
-        self.sampling = Sampling.of(len(edges_s) - 1, clip.encoders.exact)
+        self.sampling = Sampling.of(len(edges_s) - 1, clip.encoders.exact, clip.encoders.settings.merges_tokens)
         wanted = steps_covering(edges_s, *(segment or (0, math.inf)))
         self.pieces = [
             piece for piece in clip.timeline.pieces if piece.start < wanted.stop and wanted.start < piece.stop
@@ -65,8 +65,9 @@ class Viewing:
         if len(self.unseen) > 1 and self._glanced(self.unseen):
             self.glance()
             yield self.so_far()
-            deque(self.encode(self._around(pointed_at())), 0)
-            yield self.so_far()
+            if self.clip.timeline.pieces_stand_alone:  # otherwise a piece out of turn is decoded twice
+                deque(self.encode(self._around(pointed_at())), 0)
+                yield self.so_far()
         rest = self.unseen
         for done, _ in enumerate(self.encode(rest), 1):
             if done % max(2, -(-len(rest) // UPDATES)) == 0 and done < len(rest):

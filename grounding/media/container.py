@@ -25,6 +25,7 @@ UNTIMED = ("avi", "h264", "hevc", "mpeg", "mpegvideo")  # they do not say when e
 LONGEST_GAP_S = 10  # as in FFmpeg's own tools: a longer step of such a clock is a jump, not a held frame
 PHOTO_BRANDS = (b"heic", b"heix", b"mif1", b"avif", b"crx ")
 PHOTO = "This is a photo, not a clip. Use it as a photo."
+UNKNOWN = "This is not a video in a known format, such as MP4, MOV, WebM, MKV, AVI or GIF."
 
 
 def open_media(path: Path) -> InputContainer:
@@ -120,7 +121,7 @@ def why_unreadable(path: Path) -> GroundingError:
         return GroundingError(PHOTO)
     if _head(path)[4:8] == b"ftyp" or _head(path).startswith((b"\x1aE\xdf\xa3", b"RIFF")):
         return GroundingError("The video is damaged or cut short. Copy or download it again.")
-    return GroundingError("This is not a video in a known format, such as MP4, MOV, WebM, MKV, AVI or GIF.")
+    return GroundingError(UNKNOWN)
 
 
 def _head(path: Path) -> bytes:

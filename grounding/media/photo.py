@@ -2,6 +2,7 @@
 
 import io
 import struct
+from collections.abc import Sequence
 from contextlib import closing, suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -15,6 +16,7 @@ from PIL.ExifTags import Base as Tag
 
 from grounding.core import limits
 from grounding.core.errors import GroundingError
+from grounding.core.extents import Box
 from grounding.media import hdr, jpeg, transparency
 from grounding.media.checks import check_file
 from grounding.media.container import open_media
@@ -31,6 +33,7 @@ UNKNOWN = (
 TURN_NAMES = "FLIP_LEFT_RIGHT ROTATE_180 FLIP_TOP_BOTTOM TRANSPOSE ROTATE_270 TRANSVERSE ROTATE_90".split()
 TURNS = {orientation: Image.Transpose[name] for orientation, name in enumerate(TURN_NAMES, 2)}
 SIDEWAYS = [TURNS[orientation] for orientation in range(5, 9)]
+HIDDEN_GREY = 128
 
 
 @dataclass(frozen=True)
@@ -38,9 +41,16 @@ class Picture:
     pixels: np.ndarray  # [height, width, 3], perhaps smaller than the photo
     size: tuple[int, int]  # width and height of the upright, full-size photo
 
+    def without(self, boxes_xyxy: Sequence[Box]) -> "Picture":
+        """Paints in place."""
+        for box in boxes_xyxy:
+            x1, y1, x2, y2 = (np.clip(np.divide(box, self.size * 2), 0, 1) * (self.pixels.shape[1::-1] * 2)).round()
+            self.pixels[int(y1) : int(y2), int(x1) : int(x2)] = HIDDEN_GREY
+        return self
 
-def read_photo(path: Path, longest_side: int = 1536) -> Picture:
-    """Meant for `isolation.call`: it changes Pillow's process-wide settings."""
+
+def read_photo(path: Path, longest_side: int = 1536, hidden: Sequence[Box] = ()) -> Picture:
+    """With the `hidden` boxes painted grey. Meant for `isolation.call`: it changes Pillow's process-wide settings."""
     check_file(path)
     pillow_heif.register_heif_opener()
     Image.MAX_IMAGE_PIXELS = None  # replaced by our own limit
@@ -51,7 +61,7 @@ def read_photo(path: Path, longest_side: int = 1536) -> Picture:
             image = _to_srgb(_halved(stored) if stored.width * stored.height > HALVED_PAST_PIXELS else stored, signal)
             image.thumbnail((longest_side, longest_side), Image.Resampling.BICUBIC)
             upright = np.array(image if turn is None else image.transpose(turn))
-            return Picture(upright, (size[1], size[0]) if turn in SIDEWAYS else size)
+            return Picture(upright, (size[1], size[0]) if turn in SIDEWAYS else size).without(hidden)
     except UnidentifiedImageError:
         raise GroundingError(RAW if path.suffix[1:].lower() in RAW_SUFFIXES else UNKNOWN) from None
     except (OSError, SyntaxError, ValueError, EOFError, av.FFmpegError):

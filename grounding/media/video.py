@@ -49,16 +49,21 @@ def first_frame(path: Path) -> av.VideoFrame:
     raise container.why_unreadable(path)
 
 
-def frames_at(path: Path, times_s: Sequence[float], size: tuple[int, int]) -> Iterator[np.ndarray]:
-    """The frame on screen at each of the ascending times, upright and scaled to `size`: [height, width, 3]."""
-    return frames_sized(path, [(time_s, size) for time_s in times_s])
+def frames_at(path: Path, times_s: Sequence[float], size: tuple[int, int], alone: bool = True) -> Iterator[np.ndarray]:
+    """The frame on screen at each of the ascending times, upright and scaled to `size`: [height, width, 3].
+
+    A decoder that is not `alone` leaves half of the cores to the other.
+    """
+    return frames_sized(path, [(time_s, size) for time_s in times_s], alone)
 
 
-def frames_sized(path: Path, requests: Sequence[tuple[float, tuple[int, int]]]) -> Iterator[np.ndarray]:
+def frames_sized(
+    path: Path, requests: Sequence[tuple[float, tuple[int, int]]], alone: bool = True
+) -> Iterator[np.ndarray]:
     """The same, with a size for each time."""
     index = index_frames(path)
     wanted = [index.shown_at(time_s) for time_s, _ in requests]
-    numbered = _number(_stored_frames(path, {index.ticks[n] for n in wanted}), index)
+    numbered = _number(_stored_frames(path, {index.ticks[n] for n in wanted}, alone), index)
     reached, frame, display = -1, None, None
     for number, (_, size) in zip(wanted, requests, strict=True):
         while reached < number and (following := next(numbered, None)):
@@ -86,7 +91,7 @@ def _backdrop(path: Path) -> int | None:
     return next((level for level in levels if level is not None), None)
 
 
-def _stored_frames(path: Path, wanted_ticks: set[int] | None = None) -> Iterator[av.VideoFrame]:
+def _stored_frames(path: Path, wanted_ticks: set[int] | None = None, alone: bool = True) -> Iterator[av.VideoFrame]:
     """In the order shown. Frames that are not wanted may be left out."""
     index = index_frames(path)
     if index.container == ANIMATION:
@@ -94,7 +99,7 @@ def _stored_frames(path: Path, wanted_ticks: set[int] | None = None) -> Iterator
         return
     with container.opened(path) as (file, stream):
         packets, decoder = container.packets(file, stream), _decoder(stream)
-        if wanted_ticks:  # another decoder, or an encoder, is at work too
+        if not alone:
             decoder.thread_count = max(1, min(16, (os.cpu_count() or 1) // 2))
         if wanted_ticks and index.skippable:
             yield from _decode_only(wanted_ticks, index, packets, decoder)

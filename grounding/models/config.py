@@ -31,6 +31,13 @@ class ModelConfig:
     top_n: int = 3  # scores averaged into the alignment
     bank_size: int = 100  # B
     paper_windows: bool = False  # VGN: six widths over 256 steps
+    steps_per_second: float = 0  # with those; 0 takes the steps as they come
+    clipped_windows: bool = True  # with those: they run past the end, and are cut off there
+    linear_scores: bool = False  # the alignment has no sigmoid
     finite_classes: bool = False  # frame-MIL: words are embedded without the BiLSTM
     crop_wording: str = "a photo of a $description"  # IGN: what SigLIP compares a crop with; or $sentence
     scales: Scales = field(default_factory=Scales)
+    glossary: tuple[str, ...] = ()  # the words that fine-tuning added
+    stand_ins: dict[str, tuple[str, ...]] = field(
+        default_factory=dict
+    )  # by level: a plain word for each slot of its bank

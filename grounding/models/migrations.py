@@ -57,10 +57,17 @@ def from_format_1(config: Config, weights: Weights) -> tuple[Config, Weights]:
         if names or part not in ("match", "wording_mix", "link_strength"):  # which stored features never used
             renamed[RENAMED_FROM_1.get(part, f"network.{part}") + dot + rest] = tensor
     encoders = names and {encoder: {"name": name, **PREPROCESSING_1[encoder]} for encoder, name in names.items()}
+    if encoders and config["task"] == "moment":  # these lose three points on merged tokens
+        encoders["merges_tokens"] = False
     return {**config, "encoders": encoders, "crop_wording": "$sentence", "scales": SCALES_1}, renamed
 
 
-STEPS: dict[int, Callable[[Config, Weights], tuple[Config, Weights]]] = {1: from_format_1}
+def from_format_2(config: Config, weights: Weights) -> tuple[Config, Weights]:
+    """Format 3 only adds parts, and settings whose defaults are what format 2 did."""
+    return config, weights
+
+
+STEPS: dict[int, Callable[[Config, Weights], tuple[Config, Weights]]] = {1: from_format_1, 2: from_format_2}
 FORMAT_VERSION = max(STEPS) + 1
 
 

@@ -6,7 +6,8 @@ from dataclasses import dataclass
 import torch
 from torch import Tensor
 
-from grounding.core.geometry import distinct_best
+from grounding.core.extents import SAME_FROM, Extent
+from grounding.core.geometry import distinct_best, iou
 from grounding.core.trees import batched
 from grounding.models.building import device_of
 from grounding.models.ccl.network import Encoded, Scores
@@ -29,6 +30,7 @@ class Pair:
     extents: Tensor  # [T, 2] in seconds, or [T, 4] as fractions of the picture
     words: tuple[str, ...]
     plural: bool = False
+    relational: bool = True  # false if the sentence is known to name no order, size or landmark
 
 
 @dataclass(frozen=True)
@@ -61,6 +63,15 @@ class Ranking:
     def order(self) -> Tensor:
         """The proposals, best first."""
         return self.scores.logits[0].argsort(descending=True, stable=True)
+
+    @property
+    def answer(self) -> list[float]:
+        return self.extents[int(self.order[0])].tolist()
+
+    def score_at(self, extent: Extent) -> float:
+        """The best score of the proposals that are the same as an extent; 0 if none is."""
+        same = iou(self.extents, self.extents.new_tensor([extent]))[:, 0] > SAME_FROM
+        return float((self.scores.logits[0].sigmoid().cpu() * same).max())
 
     def best(self) -> list[tuple[list[float], float]]:
         """The extents and scores of the best proposals that are not near copies of each other."""

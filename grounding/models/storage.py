@@ -28,6 +28,7 @@ class Provenance:
     terms: str = ""  # what the data's licence allows
     recipe: dict[str, Any] = field(default_factory=dict)
     data_digest: str = ""  # of the pairs, by their content
+    started_from: str = ""  # if it was fine-tuned
 
 
 def path_in(folder: Path, task: Task) -> Path:

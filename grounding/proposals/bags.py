@@ -32,7 +32,7 @@ def encode_phrase(text: str, sentence: str, source: Source) -> AskedPhrases:
 def pictured(texts: Sequence[str], source: Source) -> torch.Tensor:
     """SigLIP's vectors, [K, D]."""
     worded = [f"a photo of {text}"[: limits.MAX_SENTENCE_CHARS] for text in texts]
-    return torch.stack([each.vector for each in source.sentences(worded)])
+    return source.sentences(worded)
 
 
 def embed_phrases(model: ObjectModel, phrases: Sequence[AskedPhrases]) -> torch.Tensor:

@@ -5,6 +5,7 @@ from torch import Tensor
 
 from grounding.core.geometry import centre_size, intersection, iou, size
 from grounding.models.ccl.ign import SpatialEdge
+from grounding.models.priors.occurrences import EARLIER
 
 TEMPORAL_IOU = 0.3
 NEAR = 0.5  # between centres, as a fraction of the picture
@@ -16,9 +17,11 @@ def temporal_graph(windows: Tensor) -> Tensor:
 
 
 def with_order(edges: Tensor, windows: Tensor) -> Tensor:
-    """Ours: every other pair gets an edge too, of type 2 from an earlier window and 3 from a later one."""
+    """Ours: every other pair gets an edge too, which says whether its sender is earlier or later."""
     middles = windows.sum(1)
-    return torch.where(edges > 0, edges, 2 + (middles[None] > middles[:, None]).to(edges.dtype)).fill_diagonal_(0)
+    return torch.where(edges > 0, edges, EARLIER + (middles[None] >= middles[:, None]).to(edges.dtype)).fill_diagonal_(
+        0
+    )
 
 
 def spatial_graph(boxes_xyxy: Tensor) -> Tensor:

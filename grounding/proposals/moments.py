@@ -41,16 +41,29 @@ class Question(NamedTuple):
 
 
 def question_of(text: str, source: Source) -> Question:
-    reading = source.event_readings([text])[0] or EventReading(text)
-    parts = source.sentences([reading.thing, *filter(None, [reading.landmark])])
-    return Question.of(words_of(text), source.word_vectors(text), reading, [part.vector for part in parts])
+    return questions_of([text], source)[0]
+
+
+def questions_of(texts: Sequence[str], source: Source) -> list[Question]:
+    readings = [read or EventReading(text) for text, read in zip(texts, source.event_readings(texts), strict=True)]
+    vectors = source.sentences([part for each in readings for part in (each.thing, each.landmark or each.thing)])
+    return [
+        Question.of(words_of(text), source.word_vectors(text), reading, list(parts))
+        for text, reading, parts in zip(texts, readings, vectors.split(2), strict=True)
+    ]
 
 
 def moment_pair(steps: Steps, question: Question, config: ModelConfig) -> Pair:
+    return pair_of_windows(*windows_for(steps, question, config), question, config)
+
+
+def windows_for(steps: Steps, question: Question, config: ModelConfig) -> tuple[Steps, Tensor]:
+    """The steps as the model takes them, and its proposals."""
     if not config.paper_windows:
-        return pair_of_windows(steps, proposals.shortlist(steps, *question.queries[:2]), question, config)
-    steps = proposals.downsampled(steps)
-    return pair_of_windows(steps, proposals.paper_windows(len(steps)), question, config)
+        return steps, proposals.shortlist(steps, *question.queries[:2])
+    rate = config.steps_per_second
+    steps = proposals.resampled(steps, rate) if rate else proposals.downsampled(steps)
+    return steps, (proposals.paper_windows if config.clipped_windows else proposals.whole_windows)(len(steps))
 
 
 def pair_of_windows(steps: Steps, windows: Tensor, question: Question, config: ModelConfig) -> Pair:
@@ -60,8 +73,9 @@ def pair_of_windows(steps: Steps, windows: Tensor, question: Question, config: M
         layout = ClipLayout(window_shape(steps, windows, features.inside), Padded.whole(steps.vectors))
         edges, prior = with_order(edges, windows), PriorMedia(features, layout, Intervals.of(windows))
     video = Video(Padded.whole(steps.vectors), windows, edges, torch.ones(len(windows), dtype=torch.bool))
+    relational = bool(question.queries.cues.any()) or not config.encoders
     words = Both(Padded.whole(question.word_vectors), question.queries if config.encoders else ())
-    return Pair(Both(video, prior), words, steps.edges_s[windows], question.words, question.plural)
+    return Pair(Both(video, prior), words, steps.extents(windows), question.words, question.plural, relational)
 
 
 def probes(steps: Steps, windows: Tensor, queries: EventQueries) -> Probes:

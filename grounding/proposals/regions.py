@@ -1,5 +1,8 @@
 """A photo and a sentence as IGN reads them."""
 
+from collections.abc import Sequence
+from functools import partial
+from itertools import chain
 from string import Template
 from typing import NamedTuple
 
@@ -36,34 +39,52 @@ class Question(NamedTuple):
     word_vectors: Tensor
     queries: BoxQueries
     plural: bool = False
+    relational: bool = True
 
 
 def region_pair(photo: PhotoFeatures, text: str, source: Source, config: ModelConfig) -> Pair:
+    return pair_for(photo, questions_of([text], source, config)[0], config)
+
+
+def pair_for(photo: PhotoFeatures, question: Question, config: ModelConfig) -> Pair:
     """The best 36 distinct boxes for the thing and its landmark, or all of a stored file's regions."""
-    [reading] = source.readings([text])
-    if reading:
-        question = question_of(text, reading, source, config)
+    if config.encoders:
         return pair_of_boxes(*listed(photo, question), question, config.scales)
-    return pair_of_stored(photo.boxes, words_of(text), source.word_vectors(text))
+    return pair_of_stored(photo.boxes, question.words, question.word_vectors)
+
+
+def questions_of(texts: Sequence[str], source: Source, config: ModelConfig) -> list[Question]:
+    readings = [reading or Reading(text, text) for text, reading in zip(texts, source.readings(texts), strict=True)]
+    if len(texts) > 1:  # the encoders are quicker in batches, and remember
+        asked, described = zip(*map(partial(_wordings, config=config), texts, readings), strict=True)
+        source.queries([*chain(*asked)]), source.sentences(described)
+    return [question_of(text, reading, source, config) for text, reading in zip(texts, readings, strict=True)]
+
+
+def _wordings(text: str, reading: Reading, config: ModelConfig) -> tuple[list[str], str]:
+    """What OWL-ViT is asked, and what SigLIP is."""
+    named = (reading.thing, reading.landmark or reading.thing)
+    asked = [text, *named, *map(PICTURED.format, (*named, reading.description))]
+    described = Template(config.crop_wording).safe_substitute(sentence=text, description=reading.description)
+    return [each[: limits.MAX_SENTENCE_CHARS] for each in asked], described[: limits.MAX_SENTENCE_CHARS]
 
 
 def question_of(text: str, reading: Reading, source: Source, config: ModelConfig) -> Question:
-    named = (reading.thing, reading.landmark or reading.thing)
-    asked = [text, *named, *map(PICTURED.format, (*named, reading.description))]
+    asked, described = _wordings(text, reading, config)
     sentence, subject, landmark, pictured, pictured_landmark, description = F.pad(
-        source.queries([each[: limits.MAX_SENTENCE_CHARS] for each in asked]), (0, 1), value=1
+        source.queries(asked), (0, 1), value=1
     )
-    described = Template(config.crop_wording).safe_substitute(sentence=text, description=reading.description)
     queries = BoxQueries(
         sentence=sentence,
         subject=subject,
-        crop=source.sentences([described[: limits.MAX_SENTENCE_CHARS]])[0].vector,
+        crop=source.sentences([described])[0],
         thing=(subject + pictured) / 2,
         description=description,
         landmark=(landmark + pictured_landmark) / 2 * bool(reading.landmark),
         **cue_vectors(reading),
     )
-    return Question(words_of(text), source.word_vectors(text), queries, reading.plural)
+    relational = bool(reading.order or reading.relation)
+    return Question(words_of(text), source.word_vectors(text), queries, reading.plural, relational)
 
 
 def cue_vectors(reading: Reading) -> dict[str, Tensor]:
@@ -109,9 +130,8 @@ def pair_of_boxes(boxes: Boxes, crops: Tensor, question: Question, scales: Scale
     image = _image(boxes)
     image = image._replace(edges=image.edges.masked_fill(image.edges == 0, FAR).fill_diagonal_(0))
     media = Both(image, PriorMedia(features, layout, Offsets.of(extents)))
-    return Pair(
-        media, Both(Padded.whole(question.word_vectors), question.queries), extents, question.words, question.plural
-    )
+    sentence = Both(Padded.whole(question.word_vectors), question.queries)
+    return Pair(media, sentence, extents, question.words, question.plural, question.relational)
 
 
 def pair_of_stored(boxes: Boxes, words: tuple[str, ...], word_vectors: Tensor) -> Pair:

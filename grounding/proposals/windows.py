@@ -22,11 +22,27 @@ def paper_windows(steps: int) -> Tensor:
     return torch.tensor(windows)
 
 
+def whole_windows(steps: int) -> Tensor:
+    """The same without the slivers at the end: each width that fits, and the narrowest in any case."""
+    widths = [width for width in PAPER_WIDTHS if width <= steps] or [steps]
+    starts = ((w, min(s, steps - w)) for w in widths for s in range(0, steps, max(1, w // 4)))
+    return torch.tensor([[s, s + width] for width, s in dict.fromkeys(starts)])
+
+
+def resampled(steps: Steps, per_second: float) -> Steps:
+    """The paper's widths are in steps, so this rate sets their length in seconds."""
+    count = max(1, min(PAPER_STEPS, round(per_second * float(steps.each().diff().sum()))))
+    rows = torch.cat([steps.vectors, steps.change[:, None]], dim=1).T[None]
+    rows = F.interpolate(rows, count, mode="linear" if count > len(steps) else "area")[0].T
+    edges_s = F.interpolate(steps.edges_s[None, None], count + 1, mode="linear", align_corners=True)[0, 0]
+    return Steps(rows[:, :-1], rows[:, -1], edges_s)
+
+
 def downsampled(steps: Steps, most: int = PAPER_STEPS) -> Steps:
     if len(steps) <= most:
         return steps
     kept = torch.linspace(0, len(steps), most + 1).long()
-    return Steps(steps.vectors[kept[:-1]], steps.change[kept[:-1]], steps.edges_s[kept])
+    return Steps(steps.vectors[kept[:-1]], steps.change[kept[:-1]], steps.edges_s[kept], steps.each()[kept[1:] - 1, 1])
 
 
 @lru_cache(maxsize=256)

@@ -2,6 +2,6 @@ from grounding.results.answers import Result
 
 
 def as_png(result: Result) -> bytes:
-    from grounding.render.figures import answer_png  # matplotlib is slow to import, and few callers draw
+    from grounding.render.figures import of_result  # matplotlib is slow to import, and few callers draw
 
-    return answer_png(result)
+    return of_result(result)

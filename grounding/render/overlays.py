@@ -1,6 +1,7 @@
 """Boxes drawn into pixels, and the clips made of them."""
 
 from collections.abc import Iterator, Sequence
+from itertools import pairwise
 from pathlib import Path
 
 import av
@@ -8,10 +9,12 @@ import cv2
 import numpy as np
 from PIL import ImageColor
 
-from grounding.core.extents import Box
+from grounding.core.extents import Box, Extent
 from grounding.media import display, playable, scrubbing
 from grounding.render import palette
 from grounding.results.answers import GroundedObject, TrackPoint
+
+LONGEST_LABEL = 40
 
 
 def box_at(track: Sequence[TrackPoint], time_s: float) -> Box | None:
@@ -20,22 +23,34 @@ def box_at(track: Sequence[TrackPoint], time_s: float) -> Box | None:
     return nearest.box if nearest.present else None
 
 
-def draw_box(pixels: np.ndarray, box: Box, size: tuple[int, int], label: str, colour: str = palette.MATCH) -> None:
-    """Draws in place. `size` is that of the full picture, in whose pixels the box is given."""
+def draw_box(pixels: np.ndarray, box: Extent, size: tuple[int, int], label: str, is_guess: bool = False) -> None:
+    """Draws in place. `size` is that of the full picture, in whose pixels the box is given. A guess is dashed."""
     height, width = pixels.shape[:2]
     x1, y1, x2, y2 = (
         round(edge * now / full) for edge, now, full in zip(box, (width, height) * 2, size * 2, strict=True)
     )
-    rgb, scale = ImageColor.getrgb(colour), max(0.45, max(width, height) / 1100)
-    cv2.rectangle(pixels, (x1, y1), (x2, y2), rgb, max(2, round(4 * scale)))
+    rgb = ImageColor.getrgb("white" if is_guess else palette.MATCH)
+    scale = max(0.45, max(width, height) / 1100)
+    corners = np.array([(x1, y1), (x2, y1), (x2, y2), (x1, y2), (x1, y1)])
+    for start, end in pairwise(corners):
+        dashes = 1 + int(np.abs(end - start).max() / (24 * scale)) * is_guess
+        for first, last in np.linspace(start, end, 2 * dashes).round().astype(int).reshape(dashes, 2, 2).tolist():
+            cv2.line(pixels, first, last, rgb, max(2, round(4 * scale)))
+    label = label if len(label) <= LONGEST_LABEL else f"{label[: LONGEST_LABEL - 3]}..."
     (text_width, text_height), below = cv2.getTextSize(label, cv2.FONT_HERSHEY_SIMPLEX, scale, 1)
-    left, bottom = max(0, min(x1, width - text_width - 8)), max(y1, text_height + below + 4)
-    cv2.rectangle(pixels, (left, bottom - text_height - below - 4), (left + text_width + 8, bottom), rgb, cv2.FILLED)
+    tall = text_height + below + 4
+    left, bottom = max(0, min(x1, width - text_width - 8)), y1 if y1 >= tall else min(height, y2 + tall)
+    cv2.rectangle(pixels, (left, bottom - tall), (left + text_width + 8, bottom), rgb, cv2.FILLED)
     cv2.putText(pixels, label, (left + 4, bottom - below), cv2.FONT_HERSHEY_SIMPLEX, scale, (0, 0, 0), 1, cv2.LINE_AA)
 
 
 def write_span(
-    source: Path, span_s: tuple[float, float], objects: Sequence[GroundedObject], size: tuple[int, int], target: Path
+    source: Path,
+    span_s: tuple[float, float],
+    objects: Sequence[GroundedObject],
+    size: tuple[int, int],
+    target: Path,
+    is_guess: bool = False,
 ) -> Iterator[float]:
     """Cuts a span of a clip at the exact frame, with the objects' boxes. Yields the fraction done."""
     start_s, end_s = span_s
@@ -45,7 +60,7 @@ def write_span(
         for time_s, pixels in scrubbing.frames_within(source, span_s, out_size):
             for thing in objects:
                 if box := box_at(thing.track, time_s):
-                    draw_box(pixels, box, size, thing.phrase)
+                    draw_box(pixels, box, size, f"guess: {thing.phrase}" if is_guess else thing.phrase, is_guess)
             yield time_s, display.as_yuv(pixels)
 
     for time_s in playable.write_h264(frames(), out_size, span_s, target, sound_from=source):

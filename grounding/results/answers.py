@@ -19,11 +19,19 @@ class Moment:
     end: float
     score: float
 
+    @property
+    def extent(self) -> Span:
+        return self.start, self.end
+
 
 @dataclass(frozen=True)
 class Region:
     box: Box
     score: float
+
+    @property
+    def extent(self) -> Box:
+        return self.box
 
 
 @dataclass(frozen=True)
@@ -50,6 +58,7 @@ class GroundedObject:
     phrase: str
     frames: list[ObjectFrame]
     track: list[TrackPoint] = field(repr=False)
+    context: list[ObjectFrame] | None = None  # from the rest of the clip; weighted together with `frames`
     cluster: list[list[float]] | None = None  # cosines between the frames' chosen regions, as in Eq. 12
 
 
@@ -76,9 +85,14 @@ class MomentResult(Result):
     matches: list[Moment]
     reading: EventReading | None  # None with stored features
     duration: float
+    cut: list[Span] | None = None
     seen: list[Span] | None = None  # in a provisional answer, the parts of the clip that it rests on
     considered: list[list[float]] = field(repr=False, compare=False)  # every proposal's extent
     explanation: Explanation | None = field(default=None, repr=False)
+
+    @property
+    def best(self) -> list[Moment]:
+        return self.moments
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -90,8 +104,16 @@ class RegionResult(Result):
     matches: list[Region]
     reading: Reading | None  # None with stored features
     size: tuple[int, int]
+    hidden: list[Box] | None = None
     considered: list[list[float]] = field(repr=False, compare=False)  # every proposal's extent
     explanation: Explanation | None = field(default=None, repr=False)
+
+    @property
+    def best(self) -> list[Region]:
+        return self.regions
+
+
+Answer = MomentResult | RegionResult
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -101,6 +123,8 @@ class ObjectsResult(Result):
 
 
 def _plain(value: Any) -> Any:
+    if isinstance(value, int | str):
+        return value
     if is_dataclass(value):
         items = ((f.name, getattr(value, f.name)) for f in fields(value) if f.compare)
         return {name: _plain(item) for name, item in items if item is not None or name == "set"}

@@ -64,6 +64,9 @@ class CclObjective(Objective):
     def taught(self, row: Row, random: Random) -> list[Example]:
         """Variations on the row whose answers are known without a human label."""
 
+    def untaught(self, row: Row, random: Random) -> Pair:
+        return self.pair(row, row.sentence)
+
     def targets(self, examples: Sequence[Example], encoded: Encoded, scores: Scores) -> Target:
         return batched([example.target for example in examples if example.target], scores.logits.device)
 
@@ -79,18 +82,20 @@ class CclObjective(Objective):
         scores, terms = model(encoded), {}
         if recipe.target_weight:
             target = self.targets(examples, encoded, scores)
-            terms["targets"] = recipe.target_weight * target_loss(scores.logits, encoded.proposals.mask, target)
+            terms["targets"] = recipe.target_weight * target_loss(
+                scores.logits, encoded.proposals.mask, target, recipe.focus
+            )
         if recipe.mil_weight and (phase == "mil" or recipe.ccl_keeps_mil):
             apart = unrelated([example.row for example in examples]).to(scores.logits.device)
             mil = self.pretraining.losses(model, encoded, scores, apart, generator)
             terms |= {name: recipe.mil_weight * term for name, term in mil.items()}
-        if phase == "ccl":
+        if phase == "ccl" and (recipe.rank_weight or recipe.consistency_weight):
             contrasted, self.swaps = self.contrastive.losses(model, model.banks, encoded, scores, generator)
             terms |= contrasted
         return {name: term.mean() for name, term in terms.items()}
 
     def _examples(self, row: Row, random: Random) -> list[Example]:
-        return self.taught(row, random) if self.recipe.target_weight else [Example(row, self.pair(row, row.sentence))]
+        return self.taught(row, random) if self.recipe.target_weight else [Example(row, self.untaught(row, random))]
 
     def after_step(self) -> None:
         for bank in (self.model.banks.proposal, self.model.banks.query) if self.swaps else ():
@@ -117,8 +122,9 @@ class CclObjective(Objective):
             processes.take_from_first(vectors)
 
 
-def target_loss(logits: Tensor, mask: Tensor, target: Target) -> Tensor:
+def target_loss(logits: Tensor, mask: Tensor, target: Target, focus: float) -> Tensor:
     """Cross-entropy teaches the order; the binary term gives each score a meaning of its own. [B, T] to [B]."""
     choice, quality = target
     each = F.binary_cross_entropy_with_logits(logits, quality, reduction="none")
+    each = each * (1 + focus * logits.detach().sigmoid())  # only the high scores are ever read
     return -(choice * logits.log_softmax(-1)).sum(-1) + 4 * (each * mask).sum(-1) / mask.sum(-1)

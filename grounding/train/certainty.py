@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import torch
 from tqdm import tqdm
 
-from grounding.answers.regions import ranked_regions
+from grounding.answers.regions import PhotoCase
 from grounding.core.errors import GroundingError, SetupError
 from grounding.data.rows import Row
 from grounding.evaluate.metrics import BOX_THRESHOLD, overlaps
@@ -39,6 +39,6 @@ def fit_certainty(model: ProposalModel, rows: Sequence[Row], source: Source) -> 
 
 def _ranked(model: ProposalModel, row: Row, source: Source) -> Ranking:
     if model.config.task == "region":
-        return ranked_regions(model, source.photo(row.media), row.sentence, source)
+        return PhotoCase(model, source, row.media, row.sentence).ranking
     steps = source.clip(row.media).steps(segment=row.segment)
     return rank(model, moment_pair(steps, question_of(row.sentence, source), model.config))

@@ -9,14 +9,17 @@ import shlex
 import sys
 from dataclasses import fields, replace
 from pathlib import Path
-from typing import Any, Literal, get_args, get_origin
+from typing import TYPE_CHECKING, Any, Literal, get_args, get_origin
 
 from grounding.commands.options import add_data_options, stored_source
 from grounding.core.errors import GroundingError
 from grounding.core.tasks import TASKS, Task
 from grounding.data.reading import all_good, read_rows
 from grounding.data.rows import Row
-from grounding.train.recipe import Preset, Recipe, preset
+from grounding.train.recipe import BUILT_IN, Preset, Recipe, for_fine_tuning, preset
+
+if TYPE_CHECKING:
+    from grounding.train.start import Start
 
 
 def make_parser(program: str, description: str | None) -> argparse.ArgumentParser:
@@ -33,6 +36,9 @@ def make_parser(program: str, description: str | None) -> argparse.ArgumentParse
     parser.add_argument("--val", type=Path, metavar="FILE", help="labelled rows to score, and to fit `certainty` on")
     parser.add_argument(
         "--out", type=Path, metavar="DIR", help="default: a folder under runs/ named after the arguments"
+    )
+    parser.add_argument(
+        "--init", metavar="bundled|none|DIR", help="the model to fine-tune (default: with --train, the bundled one)"
     )
     parser.add_argument("--preset", choices=get_args(Preset), default="default")
     parser.add_argument("--terms", default="", help="the data's licence terms, to be stored in the checkpoint")
@@ -51,7 +57,7 @@ def _flag(kind: Any) -> dict[str, Any]:
     return {"choices": get_args(kind)} if get_origin(kind) is Literal else {"type": kind, "metavar": "X"}
 
 
-def recipe_from(arguments: argparse.Namespace, task: Task) -> Recipe:
+def given_settings(arguments: argparse.Namespace) -> dict[str, Any]:
     given: dict[str, Any] = {}
     for setting in fields(Recipe):
         value, least = getattr(arguments, setting.name), setting.metadata["least"]
@@ -59,7 +65,31 @@ def recipe_from(arguments: argparse.Namespace, task: Task) -> Recipe:
             raise GroundingError(f"--{setting.name.replace('_', '-')} must be {least} or more.")
         if value is not None:
             given[setting.name] = tuple(value) if isinstance(value, list) else value
-    return replace(preset(arguments.preset, task), **given)
+    return given
+
+
+def init_of(arguments: argparse.Namespace) -> str:
+    """The bundled model cannot be the start of a run that describes another network."""
+    describes_another = {*BUILT_IN, "classes"} & set(given_settings(arguments)) or arguments.preset == "paper"
+    return arguments.init or (
+        "bundled" if arguments.train and not (describes_another or arguments.features) else "none"
+    )
+
+
+def recipe_from(arguments: argparse.Namespace, task: Task, start: "Start | None" = None) -> Recipe:
+    recipe, given = preset(arguments.preset, task), given_settings(arguments)
+    if not start:
+        return replace(recipe, **given)
+    config = start.model.config
+    built_in = {name: getattr(config, name) for name in BUILT_IN}
+    clashes = [name for name in built_in if given.get(name, built_in[name]) != built_in[name]]
+    clashes += ["classes"] * (bool(given.get("classes")) != config.finite_classes)
+    clashes += ["features"] * (bool(arguments.features) == bool(config.encoders))
+    if clashes:
+        raise GroundingError(
+            f"--{clashes[0].replace('_', '-')} must be as it was for {start.name}. Or use --init none."
+        )
+    return replace(for_fine_tuning(recipe), **built_in | given)
 
 
 def read_data(arguments: argparse.Namespace, files: list[Path]) -> tuple[list[Row], list[Row]]:
@@ -84,7 +114,7 @@ def main(argv: list[str] | None = None) -> None:
         parser.error("--features needs --train")
     name = hashlib.sha256(repr(sorted(vars(arguments).items())).encode()).hexdigest()[:8]
     out = arguments.out or Path("runs", f"{arguments.task if arguments.train else 'built-in'}-{name}")
-    recipes = {task: recipe_from(arguments, task) for task in ([arguments.task] if arguments.task else TASKS)}
+    init = init_of(arguments)
     data = read_data(arguments, arguments.train) if arguments.train else None
 
     from grounding.answers.grounder import Grounder
@@ -93,21 +123,26 @@ def main(argv: list[str] | None = None) -> None:
     from grounding.features.sources import EncodedSource
     from grounding.models.storage import Provenance
     from grounding.train import processes, run, synthetic
+    from grounding.train.start import Start
 
+    starts = {task: Start.of(init, task) for task in ([arguments.task] if arguments.task else TASKS)}
+    recipes = {task: recipe_from(arguments, task, start) for task, start in starts.items()}
     with processes.joined():
         built_in = {} if data else synthetic.write_built_in_set(out / f"built-in-data-{processes.rank()}")
-        encoded = EncodedSource(Encoders())
-        for task, recipe in recipes.items():
+        for (task, recipe), start in zip(recipes.items(), starts.values(), strict=True):
             files = arguments.train or [built_in[task]]
             rows, val_rows = data or read_data(arguments, files)
             stored = stored_source(arguments, rows + val_rows, recipe.classes)
             provenance = Provenance(
                 [f"{file.resolve().parent.name}/{file.name}" for file in files], terms=arguments.terms
             )
-            processes.say(f"Training the {task} model.")
-            processes.say(f"Saved {run.train(task, rows, stored or encoded, recipe, out, provenance, val_rows)}")
+            processes.say(start.announcement() if start else f"Training the {task} model from nothing.")
+            source = stored or EncodedSource(Encoders(start.model.config.encoders if start else None))
+            processes.say(f"Saved {run.train(task, rows, source, recipe, out, provenance, val_rows, start)}")
             if val_rows and processes.rank() == 0:
-                print(report.as_text(scoring.evaluate(task, val_rows, Grounder(out, stored=stored))))
+                rivals = {start.name: Grounder(stored=stored).using(start.model)} if start else {}
+                scored = scoring.evaluate(task, val_rows, Grounder(out, stored=stored), scoring.Checks(), rivals)
+                print(report.as_text(scored))
         processes.say(f"See the curves:  tensorboard --logdir {shlex.quote(str(out / 'tensorboard'))}")
         if not arguments.features:
             processes.say(

@@ -31,6 +31,7 @@ Window = tuple[int, int]
 
 TRIMMED_STEPS = 40  # a longer clip is taken to show more than its sentence says
 TEMPERATURE = 0.5
+THROUGHOUT = 0.25  # of the videos on one topic
 CANDIDATES = 40  # clips drawn, of which the most alike make a video on one topic
 REMEMBERED = 2048  # trimmed clips, of up to 120 kB
 
@@ -46,9 +47,7 @@ class Scene(NamedTuple):
 
 def set_usual_sentence(prior: MomentPrior, source: Source, rows: Sequence[Row]) -> None:
     sample = rows[:: 1 + len(rows) // 1000]
-    prior.usual_sentence = torch.stack(
-        [each.vector for each in source.sentences([row.sentence for row in sample])]
-    ).mean(0)
+    prior.usual_sentence = source.sentences([row.sentence for row in sample]).mean(0)
 
 
 class MomentObjective(CclObjective):
@@ -63,8 +62,13 @@ class MomentObjective(CclObjective):
     def pair(self, row: Row, sentence: str) -> Pair:
         return moment_pair(self.steps(row), question_of(sentence, self.source), self.model.config)
 
+    def untaught(self, row: Row, random: Random) -> Pair:
+        steps = self.steps(row)
+        steps = staging.backwards(steps) if self.recipe.mirror and random.random() < 0.5 else steps
+        return moment_pair(steps, question_of(row.sentence, self.source), self.model.config)
+
     def taught(self, row: Row, random: Random) -> list[Example]:
-        [stage] = random.choices((self._edited, self._on_one_topic, self._repeated, self._unbroken), (35, 14, 27, 24))
+        [stage] = random.choices((self._edited, self._on_one_topic, self._repeated, self._unbroken), (33, 19, 25, 23))
         drawn = [other for other in random.choices(self.rows, k=CANDIDATES) if other.media != row.media]
         scene = stage(row, drawn or [next(other for other in self.rows if other.media != row.media)], random)
         reading, landmark, fitting = asked_of(scene, row, random)
@@ -75,7 +79,7 @@ class MomentObjective(CclObjective):
             Question.of(words_of(text), self.source.word_vectors(text), reading, vectors),
             self.model.config,
         )
-        overlaps = iou(pair.extents, scene.steps.edges_s[torch.tensor(fitting or scene.occurrences)]).float()
+        overlaps = iou(pair.extents, scene.steps.extents(torch.tensor(fitting or scene.occurrences))).float()
         choice = (overlaps / scene.leeway).softmax(0).mean(1)
         if scene.ruled:
             choice = (ruled_scores(scene.steps, vectors[0], pair.media.network.windows) / TEMPERATURE).softmax(0)
@@ -84,7 +88,7 @@ class MomentObjective(CclObjective):
     def _edited(self, row: Row, others: Sequence[Row], random: Random) -> Scene:
         """Among unrelated clips. Some last only seconds, as many uploads do, and some moments last minutes."""
         short, alone = random.random() < 0.2, random.random() < 0.08
-        lengths = (2, 3, 4, 6) if short else (TRIMMED_STEPS,)
+        lengths = random.choice(((1,), (1, 2, 3), (2, 3, 4, 6), (2, 3, 4, 6))) if short else (TRIMMED_STEPS,)
         count = 0 if alone else random.randint(*((1, 3) if short else (2, 8)))
         own, *clips = (some_of(self._clip(each), random.choice(lengths), random) for each in (row, *others[:count]))
         if not short and random.random() < 0.15:
@@ -94,7 +98,10 @@ class MomentObjective(CclObjective):
         return Scene(steps, [spans[place]], ordered=0.1, leeway=0.08 if short else 0.15)
 
     def _on_one_topic(self, row: Row, others: Sequence[Row], random: Random) -> Scene:
-        """Among the clips most like it. They all lean towards it, and it only partly shows what the sentence says."""
+        """Among the clips most like it. They all lean towards it, and it only partly shows what the sentence says.
+
+        Or the sentence tells what the whole video is about, and its clip stands out no more than the others.
+        """
         topic = self._clip(row).vectors.mean(0)
         alike = sorted(map(self._clip, others), key=lambda clip: -float(clip.vectors.mean(0) @ topic))[
             : random.randint(5, 14)
@@ -108,15 +115,16 @@ class MomentObjective(CclObjective):
         own, beside = (
             staging.looped(some_of(clip, length, random), length) for clip in (self._clip(row), random.choice(alike))
         )
-        clips.insert(place := random.randint(0, len(clips)), staging.mixed(own, beside.vectors, random.uniform(0, 0.7)))
-        titles = [
+        throughout = random.random() < THROUGHOUT
+        own = staging.mixed(own, beside.vectors, random.uniform(0.5, 0.9) if throughout else random.uniform(0, 0.7))
+        clips.insert(place := random.randint(0, len(clips)), own)
+        titles = [  # unrelated, as a title or credits are
             [some_of(self._clip(random.choice(others)), random.randint(2, 12), random)] * random.randint(0, 1)
             for _ in range(2)
         ]
-        steps, spans = staging.joined(
-            [*titles[0], *clips, *titles[1]], 0, random
-        )  # unrelated, as a title or credits are
-        return Scene(steps, [spans[len(titles[0]) + place]], ordered=0.05)
+        steps, spans = staging.joined([*titles[0], *clips, *titles[1]], 0, random)
+        spans = spans[len(titles[0]) :][: len(clips)]
+        return Scene(steps, [(spans[0][0], spans[-1][1]) if throughout else spans[place]], ordered=0.05)
 
     def _repeated(self, row: Row, others: Sequence[Row], random: Random) -> Scene:
         """Pieces of a few clips, shuffled, with another between any two of the row's."""
@@ -145,7 +153,7 @@ class MomentObjective(CclObjective):
         )
 
     def _vector(self, row: Row) -> Tensor:
-        return self.source.sentences([row.sentence])[0].vector
+        return self.source.sentences([row.sentence])[0]
 
     def _clip(self, row: Row) -> Steps:
         """A trimmed clip's sentences share one entry."""

@@ -8,6 +8,7 @@ from torch import Tensor
 from tqdm import tqdm
 
 from grounding.data.rows import Row
+from grounding.features.sources import Source
 from grounding.models.building import Model
 from grounding.text.phrases import subject
 from grounding.text.words import words_of
@@ -21,6 +22,7 @@ class Objective(ABC):
     """What the training loop needs to know of a task."""
 
     model: Model
+    source: Source
     recipe: Recipe
 
     @abstractmethod

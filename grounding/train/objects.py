@@ -17,15 +17,15 @@ from grounding.features.sources import ClipFeatures, Source
 from grounding.models.config import Scales
 from grounding.models.frame_mil.losses import FrameLosses
 from grounding.models.priors.calibration import Calibration
-from grounding.models.priors.linking import linked
+from grounding.models.priors.linking import linked, resembling
 from grounding.models.priors.objects import NOUNS, AskedPhrases, Bag, DetectorPrior, ObjectModel, detector_logits
 from grounding.proposals import bags
 from grounding.text.phrases import common_nouns, noun_phrases
-from grounding.text.words import words_of
+from grounding.text.words import mentions
 from grounding.train.objective import Objective, Phase, unrelated
 from grounding.train.recipe import Recipe
 
-TEACHER_LINK_STRENGTH = 2.0
+TEACHER_LINK_STRENGTH, TEACHER_LIKENESS = 2.0, 10.0
 BETTER_NAME_ODDS = 10  # set, and not fitted: a caption's own nouns are too often out of view to fit it on
 
 
@@ -33,10 +33,7 @@ def training_phrases(row: Row, classes: Sequence[str]) -> list[str]:
     """Any noun phrase (infinite-class training), or the classes that the sentence names (finite-class)."""
     if not classes:
         return list(row.phrases or noun_phrases(row.sentence))
-    text = f" {' '.join(words_of(row.sentence))} "
-    return [
-        name for name in classes if any(f" {' '.join(words_of(name))}{plural} " in text for plural in ("", "s", "es"))
-    ]
+    return [name for name in classes if mentions(row.sentence, name)]
 
 
 def set_nouns(prior: DetectorPrior, source: Source) -> None:
@@ -105,9 +102,10 @@ class ObjectsObjective(Objective):
 
 
 def teacher_logits(phrases: Sequence[AskedPhrases], bag: Bag, scales: Scales) -> Tensor:
-    """OWL-ViT's mean over the wordings, linked across frames: [K, T, N]."""
+    """OWL-ViT's mean over the wordings, held to one thing by its looks and its place: [K, T, N]."""
     queries = torch.stack([phrase.wordings.mean(0) for phrase in phrases]).to(bag.vectors)
-    return linked(detector_logits(queries, bag.vectors, bag, scales), bag.boxes_xyxy, TEACHER_LINK_STRENGTH)
+    alike = resembling(detector_logits(queries, bag.vectors, bag, scales), bag.vectors, TEACHER_LIKENESS)
+    return linked(alike, bag.boxes_xyxy, TEACHER_LINK_STRENGTH)
 
 
 def _teacher_loss(logits: Tensor, teacher: Tensor) -> Tensor:

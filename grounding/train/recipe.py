@@ -28,8 +28,10 @@ class Recipe:
     mil_weight: float = setting(0.3, "of the paper's MIL loss")
     target_weight: float = setting(1.0, "of the label-free targets; 0 leaves the papers' losses alone")
     found_prior: float = setting(0.7, "share of questions assumed to be about something in view, for calibration")
+    new_words: int = setting(0, "learn up to this many nouns that the encoders do not know")
 
     top_n: int = setting(3, "VGN, IGN: scores averaged into the alignment", least=1)
+    focus: float = setting(0.0, "VGN, IGN: how much more a high score's own target counts than a low one's")
     diversity_weight: float = setting(0.01, "VGN, IGN: beta of Eq. 2")
     negatives: Negatives = setting("random", "VGN, IGN: hard negative mining or proposal masking, as in Table 5")
     ccl_epochs: float = setting(1.0, "VGN, IGN: passes with counterfactual contrastive learning")
@@ -47,12 +49,33 @@ class Recipe:
     momentum: float = setting(0.9, "VGN, IGN: alpha of the memory banks")
     average_banks: bool = setting(False, "VGN, IGN: average features into the banks, and do not keep samples")
     paper_windows: bool = setting(False, "VGN: six widths over 256 steps")
+    steps_per_second: float = setting(0.0, "VGN, with those widths: resample the features; 0 leaves them")
+    clipped_windows: bool = setting(True, "VGN, with those widths: also those that run past the end, cut off there")
+    linear_scores: bool = setting(False, "VGN, IGN: no sigmoid in the alignment")
+    mirror: bool = setting(
+        False, "VGN, without targets: play half of the clips backwards, so that no place is favoured"
+    )
 
     frame_loss: FrameLoss = setting("full", "frame-MIL: a row of the paper's Table 1")
     frames: int = setting(5, "frame-MIL: frames sampled from a clip", least=2)
     cluster_weight: float = setting(0.1, "frame-MIL: lambda of Eq. 14")
     zhou_balance: float = setting(0.9, "frame-MIL: lambda of Eq. 15")
     classes: tuple[str, ...] = setting((), "frame-MIL: train on these nouns only (finite-class training)")
+
+
+# These are built into a model, so fine-tuning cannot change them.
+BUILT_IN = "hidden dropout top_n bank_size paper_windows steps_per_second clipped_windows linear_scores".split()
+
+
+def for_fine_tuning(recipe: Recipe) -> Recipe:
+    """Small steps, so that a few pairs cannot undo what many taught."""
+    return replace(
+        recipe,
+        epochs=2,
+        learning_rate=recipe.learning_rate / 50,
+        ccl_learning_rate=recipe.ccl_learning_rate / 10,
+        new_words=32,
+    )
 
 
 def preset(name: Preset, task: Task) -> Recipe:
@@ -65,6 +88,7 @@ def preset(name: Preset, task: Task) -> Recipe:
                 learning_rate=4e-3,
                 hidden=48,
                 mil_weight=0.02,
+                focus=8,
                 found_prior=0.68,
             ),
             "region": Recipe(
@@ -84,7 +108,7 @@ def preset(name: Preset, task: Task) -> Recipe:
         return replace(
             paper, batch_size=8, hidden=512, learning_rate=0.01, margin=10, cluster_weight=4.13, ccl_epochs=0
         )
-    return replace(
+    paper = replace(
         paper,
         hidden=256,
         margin=1.0,
@@ -95,6 +119,26 @@ def preset(name: Preset, task: Task) -> Recipe:
         rank_weight=1,
         rank_margin=0.6,
         consistency_weight=0.2,
-        set_size=32 if task == "moment" else 12,
-        paper_windows=task == "moment",
+        set_size=12,
+    )
+    if task == "region":
+        return paper
+    # docs/results.md shows what each of these changes is for.
+    return replace(
+        paper,
+        hidden=64,
+        epochs=8,
+        decay=True,
+        paper_windows=True,
+        linear_scores=True,
+        steps_per_second=2,
+        clipped_windows=False,
+        mirror=True,
+        ccl_epochs=2,
+        ccl_learning_rate=3e-4,
+        ccl_keeps_mil=True,
+        rank_weight=0.2,
+        average_banks=False,
+        attribution="gradient_x_activation",
+        set_size=4,
     )

@@ -41,7 +41,7 @@ def set_palettes(prior: RegionPrior, source: Source) -> None:
         things = [f"{colour} {thing}" for thing in COLOURED_THINGS]
         pictured = source.sentences([regions.PICTURED.format(thing) for thing in things])
         prior.box_palette[number] = F.normalize(source.queries(things).mean(0), dim=0)
-        prior.crop_palette[number] = F.normalize(torch.stack([each.vector for each in pictured]).mean(0), dim=0)
+        prior.crop_palette[number] = F.normalize(pictured.mean(0), dim=0)
 
 
 class RegionObjective(CclObjective):

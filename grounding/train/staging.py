@@ -38,6 +38,10 @@ def looped(steps: Steps, length: int) -> Steps:
     return _in_seconds(steps.vectors[order], steps.change[order])
 
 
+def backwards(steps: Steps) -> Steps:
+    return Steps(steps.vectors.flip(0), steps.change.flip(0).roll(1), steps.edges_s[-1] - steps.edges_s.flip(0))
+
+
 def joined(clips: Sequence[Steps], shared: float, random: Random) -> Staged:
     """The clips end to end, as in an edited video. Blended by `shared` towards their mean, they share a topic."""
     vectors = torch.cat([clip.vectors for clip in clips])

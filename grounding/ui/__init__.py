@@ -1,1 +1,1 @@
-"""The page. This is the only package that imports gradio or matplotlib."""
+"""The page. This is the only package that imports gradio."""

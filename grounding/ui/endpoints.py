@@ -1,59 +1,80 @@
-"""The three public endpoints."""
+"""The three public endpoints, and the one that the page calls."""
 
-import asyncio
-from collections.abc import Awaitable, Callable
-from concurrent.futures import ThreadPoolExecutor
-from contextvars import copy_context
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterator
+from pathlib import Path
 from typing import Any
 
 import gradio as gr
+from pydantic import TypeAdapter, ValidationError
 
 from grounding.answers.grounder import Grounder
 from grounding.core.errors import GroundingError
 from grounding.core.tasks import Task
 from grounding.data.rows import Row
-from grounding.ui.gradio_internals import call_is_wanted, file_input
-from grounding.ui.tab import AT_A_TIME, CLIPS, PHOTOS, uploaded
-from grounding.ui.visits import Abandoned
+from grounding.ui.calls import AT_A_TIME, Parts, Runner
+from grounding.ui.gradio_internals import file_input
+from grounding.ui.storage import EXPIRED
+from grounding.ui.workbench import Request, Workbench
 
 DESCRIPTIONS: dict[Task, str] = {
     "moment": "When a sentence applies in a clip.",
     "region": "Which box of a photo a sentence refers to.",
     "objects": "Where each noun of a sentence is, in frames spread over a clip.",
 }
+REQUEST = TypeAdapter(Request)
+PAGE_CALLS = {"page": 2 * AT_A_TIME, "transcode": 2}  # at a time
 
 
 def add_endpoints(grounder: Grounder) -> None:
     for task, description in DESCRIPTIONS.items():
-        inputs = [file_input(visible=False), gr.Textbox(visible=False), gr.Checkbox(visible=False)]
+        inputs = [
+            file_input(label="media", visible=False),
+            gr.Textbox(label="sentence", visible=False),
+            gr.Checkbox(label="explain", visible=False),
+        ]
         gr.Button(visible=False).click(
             _handler(grounder, task),
             inputs,
-            gr.JSON(visible=False),
+            gr.JSON(label="answer", visible=False),
             api_name=task,
             api_description=description,
-            **(PHOTOS if task == "region" else CLIPS),
+            concurrency_limit=AT_A_TIME,
         )
 
 
-def _handler(grounder: Grounder, task: Task) -> Callable[..., Awaitable[dict[str, Any]]]:
-    threads = ThreadPoolExecutor(AT_A_TIME)  # asyncio's own are so few that waiting clips would hold them all
+def add_page_calls(workbench: Workbench) -> None:
+    for name, limit in PAGE_CALLS.items():
+        handler = _page_handler(workbench.transcode if name == "transcode" else workbench.act, Runner(limit))
+        gr.api(handler, api_name=name, api_visibility="undocumented", concurrency_limit=limit)
 
-    def answered(media: str, sentence: str, explain: bool) -> dict[str, Any]:
-        return grounder.answer(task, Row("", uploaded(media), sentence or ""), explain, _stop_if_unwanted).to_dict()
 
-    # Asynchronous, because Gradio's cancelling would wait for a plain function to return.
-    async def answer(media: str, sentence: str, explain: bool = False) -> dict[str, Any]:
-        try:
-            return await asyncio.wrap_future(threads.submit(copy_context().run, answered, media, sentence, explain))
-        except Abandoned:
-            return {"error": "The call was stopped, because its client left."}
-        except GroundingError as error:
-            return {"error": str(error)}
+def _handler(grounder: Grounder, task: Task) -> Callable[..., Awaitable[Parts]]:
+    runner = Runner()
+
+    async def answer(media: str, sentence: str, explain: bool = False) -> Parts:
+        def work() -> Iterator[Parts]:
+            if not (media and Path(media).exists()):
+                raise GroundingError(EXPIRED if media else "Upload a file first.")
+            yield grounder.answer(task, Row("", Path(media), sentence or ""), explain).to_dict()
+
+        last = [parts async for parts in runner.streamed(work) if "status" not in parts]
+        return last[-1] if last else {"error": "The call was stopped, because its client left."}
 
     return answer
 
 
-def _stop_if_unwanted(fraction: float, doing: str) -> None:
-    if not call_is_wanted():
-        raise Abandoned
+def _page_handler(act: Callable[[Request], Iterator[Parts]], runner: Runner) -> Callable[..., AsyncIterator[Any]]:
+    async def call(request: dict) -> AsyncIterator[dict]:
+        def work() -> Iterator[Parts]:
+            try:
+                asked = REQUEST.validate_python(request)
+            except ValidationError:
+                raise GroundingError("The page sent a request that makes no sense. Reload it.") from None
+            return act(asked)
+
+        yield {}  # a proxy may hold the response back until it has some of it
+        async for parts in runner.streamed(work):
+            yield parts
+        yield {}  # Gradio sends the last value twice
+
+    return call

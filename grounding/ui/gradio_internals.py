@@ -42,7 +42,3 @@ def call_is_wanted() -> bool:
     assert page and call_id
     call = page._queue.event_ids_to_events.get(call_id)
     return bool(call and call.alive)
-
-
-def event_content(event: gr.EventData) -> Any:
-    return event._data

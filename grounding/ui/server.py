@@ -9,22 +9,26 @@ from starlette.middleware import Middleware
 from grounding.answers.grounder import Grounder
 from grounding.core import limits, turns
 from grounding.core.files import bundled
+from grounding.core.tasks import TASKS
 from grounding.features.cache import default_folder
 from grounding.ui import page, zero_gpu
+from grounding.ui.calls import AT_A_TIME, MOST_WAITING
+from grounding.ui.endpoints import PAGE_CALLS
 from grounding.ui.examples import encode_examples
 from grounding.ui.gate import Gate
 from grounding.ui.gradio_internals import refuse_addresses
 from grounding.ui.storage import Storage
-from grounding.ui.tab import AT_A_TIME, MOST_WAITING
+from grounding.ui.workbench import LADDER
 
 MOST_SESSIONS = 200
+OURS = "Ours"
 
 
 def load_grounders(checkpoints: Path | None, compare: Sequence[Path], exact: bool, cache: Path) -> dict[str, Grounder]:
     """By the name shown on the page; the first one answers."""
     folders = {f"Yours ({checkpoints.resolve().name})": checkpoints} if checkpoints else {}
-    folders["Full training"] = bundled("checkpoints")
-    folders["MIL loss only"] = bundled("checkpoints") / "mil-only"
+    folders[OURS] = bundled("checkpoints")
+    folders |= {name: bundled("checkpoints") / folder for name, (folder, _) in reversed(LADDER.items())}
     folders |= {f"{number}. {folder.resolve().name}": folder for number, folder in enumerate(compare, 1)}
     return {name: Grounder(folder, exact=exact, cache=cache) for name, folder in folders.items()}
 
@@ -37,7 +41,7 @@ def serve(checkpoints: Path | None, compare: Sequence[Path], exact: bool, host: 
     grounders = load_grounders(checkpoints, compare, exact, storage.features)
 
     print("Loading the encoders and preparing the examples. The first start downloads 1.5 GB.", flush=True)
-    encoders = grounders["Full training"].encoders("moment")
+    encoders = grounders[OURS].encoders("moment")
     encoders.load()
     encode_examples(Grounder(checkpoints, exact=exact, cache=storage.example_features))
     storage.sweep_in_background()
@@ -51,12 +55,12 @@ def serve(checkpoints: Path | None, compare: Sequence[Path], exact: bool, host: 
         server_name=host,
         server_port=port,
         app_kwargs={"middleware": [Middleware(Gate, storage)]},
-        max_threads=2 * AT_A_TIME + 40,
+        max_threads=sum(PAGE_CALLS.values()) + len(TASKS) * AT_A_TIME,  # Gradio runs no more calls than this at once
         theme=page.THEME,
-        css=page.CSS,
+        head=page.HEAD,
         max_file_size=limits.MAX_FILE_BYTES,
         state_session_capacity=MOST_SESSIONS,
-        footer_links=["api", "settings"],
+        footer_links=["settings"],
         run_history=False,
         enable_monitoring=False,
         mcp_server=False,

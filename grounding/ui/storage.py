@@ -1,6 +1,7 @@
 """Where the app keeps visitors' files, and how they go away."""
 
 import os
+import re
 import shutil
 import threading
 import time
@@ -9,7 +10,7 @@ from pathlib import Path
 
 import psutil
 
-from grounding.core.errors import SetupError
+from grounding.core.errors import GroundingError, SetupError
 from grounding.core.files import CACHE, write_whole, writing_to
 from grounding.features.cache import SUFFIX
 from grounding.ui.gradio_internals import copy_as_upload
@@ -17,6 +18,7 @@ from grounding.ui.gradio_internals import copy_as_upload
 KEEP_S = 3600
 MOST_BYTES = 20_000_000_000
 SWEEP_EVERY_S = 30
+EXPIRED = "That upload has expired and was deleted. Upload it again."
 
 
 class Storage:
@@ -38,10 +40,17 @@ class Storage:
             if not (mark := self.running / _process_name(os.getpid())).exists():
                 mark.touch()
 
-    def as_upload(self, example: Path) -> str:
+    def as_upload(self, example: Path) -> Path:
         self.prepare()
         with writing_to(CACHE):
-            return copy_as_upload(example, self.served)
+            return Path(copy_as_upload(example, self.served))
+
+    def upload(self, address: str) -> Path:
+        """From what Gradio told the page when it took the file. Only its secret folder and its name count."""
+        folder, name = ["", *re.split(r"[/\\]", address)][-2:]
+        if not (re.fullmatch("[0-9a-f]{32,}", folder) and os.path.isfile(path := self.served / folder / name)):
+            raise GroundingError(EXPIRED)
+        return path
 
     def delete_what_was_left(self) -> None:
         """By an earlier run. If another app is still at work here, its files are left to age."""

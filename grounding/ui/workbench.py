@@ -1,39 +1,45 @@
-"""The server's side of one tab. Each action yields parts of the page as JSON, which the scripts beside this draw.
+"""The server's side of the page. Each action yields parts of it as JSON, which the scripts beside this draw.
 
-It keeps no results: every action answers again from the cached features, which takes milliseconds.
+It keeps nothing of any visit: every action answers again from the cached features, which takes milliseconds.
 """
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, Literal
+from typing import Literal
 
 from grounding.answers.grounder import Grounder
 from grounding.answers.objects import sampled_times
-from grounding.core.extents import Span, checked_segment
-from grounding.core.progress import Progress
-from grounding.core.tasks import TITLES, Task
-from grounding.explain.options import Explain
+from grounding.answers.sheets import Asking, Question
+from grounding.core import turns
+from grounding.core.errors import GroundingError
+from grounding.core.extents import checked_segment
+from grounding.core.files import once_per_version
+from grounding.core.progress import silent
+from grounding.core.tasks import TITLES, VIEWS, FigureFormat, Task, View
 from grounding.features.clips import Clip
 from grounding.features.viewing import Viewing
-from grounding.results.answers import MomentResult, ObjectsResult, RegionResult
-from grounding.ui import exports, previews
+from grounding.media import isolation, kinds
+from grounding.render import wording
+from grounding.results.answers import RegionResult
+from grounding.ui import exports, previews, shown
+from grounding.ui.calls import Parts
+from grounding.ui.examples import EXAMPLES
+from grounding.ui.storage import Storage
 
-Parts = dict[str, Any]
+# The bundled rivals, each one step up from the one before: their folders, and what their frame-MIL learnt with.
+LADDER = {"Untrained": ("untrained", ""), "MIL": ("mil", "DVSA"), "MIL + CCL": ("mil-ccl", "the full loss")}
+TICKS = 5
 
 
 @dataclass(frozen=True)
-class Question:
-    """What the page is showing, as its controls have set it."""
-
-    sentence: str
-    explain: Explain = field(default_factory=Explain)
-    phrases: tuple[str, ...] | None = None
-    segment: Span | None = None  # in which the nouns are boxed
-    other_sentence: str | None = None
-    other_checkpoint: str | None = None
-    export: Literal["json", "figures", "moment", "annotated"] | None = None
-    made_ms: float = 0  # by the page's clock
+class Request:
+    action: Literal["open", "prepare", "ask", "explain", "edit", "box_nouns", "export", "transcode"]
+    upload: str = ""
+    example: int | None = None
+    question: Question = field(default_factory=Question)
+    export: Literal["json", "media", "boxes"] | FigureFormat = "json"
+    views: Sequence[View] = VIEWS
 
 
 def by_true_name(grounders: dict[str, Grounder], tasks: Sequence[Task]) -> dict[str, Grounder]:
@@ -41,119 +47,108 @@ def by_true_name(grounders: dict[str, Grounder], tasks: Sequence[Task]) -> dict[
     named = {}
     for name, grounder in grounders.items():
         borrowed = [TITLES[task] for task in tasks if task not in grounder.own_tasks]
+        if "objects" in tasks and (loss := LADDER.get(name, ("", ""))[1]):
+            name = f"{name}; frame-MIL with {loss}"
         if len(borrowed) < len(tasks):
             named[", with the bundled ".join([name, *borrowed])] = grounder
     return named
 
 
+@once_per_version(1024)
+def _is_photo(upload: Path) -> bool:
+    return turns.PHOTOS.once(lambda: isolation.call(kinds.is_photo, upload))
+
+
 class Workbench:
-    def __init__(self, task: Literal["moment", "region"], grounders: dict[str, Grounder]) -> None:
+    def __init__(self, grounders: dict[str, Grounder], storage: Storage) -> None:
         """The first grounder answers; the rest are offered for comparison."""
-        self.task, self.grounders = (
-            task,
-            by_true_name(grounders, ("moment", "objects") if task == "moment" else (task,)),
-        )
-        self.grounder = next(iter(self.grounders.values()))
-
-    def _clip(self, upload: Path) -> Clip:
-        return Clip(upload, self.grounder.encoders("moment"), on_frame=previews.keep_still)
-
-    def _answer(
-        self, upload: Path, sentence: str, options: Explain | bool, by: Grounder | None = None
-    ) -> MomentResult | RegionResult:
-        grounder = by or self.grounder
-        return (grounder.moment if self.task == "moment" else grounder.region)(upload, sentence, explain=options)
-
-    def _objects(self, upload: Path, question: Question, by: Grounder | None = None) -> ObjectsResult | None:
-        if self.task != "moment" or not question.segment:
-            return None
-        grounder = by or self.grounder
-        return grounder.objects(
-            upload, question.sentence, phrases=question.phrases, segment=question.segment, explain=True
+        self.storage = storage
+        self.for_photos, self.for_clips = (
+            by_true_name(grounders, ["region"]),
+            by_true_name(grounders, ["moment", "objects"]),
         )
 
-    def open(self, upload: Path, progress: Progress) -> Iterator[Parts]:
-        """Shows the upload."""
-        shown = {"id": previews.folder_for(upload).name, "checkpoints": list(self.grounders)}
-        if self.task == "region":
-            progress(0, "Looking at the photo")
-            photo = self.grounder.photo(upload)
-            yield {"media": {**shown, "url": previews.url(previews.upright_copy(photo)), "size": photo.size}}
+    def act(self, request: Request) -> Iterator[Parts]:
+        if request.action == "transcode":
+            raise GroundingError("Converting has a call of its own.")
+        return getattr(self, request.action)(self._asking(request), request)
+
+    def _asking(self, request: Request) -> Asking:
+        if request.example in range(len(EXAMPLES)):
+            upload = self.storage.as_upload(EXAMPLES[request.example or 0].path)
+        else:
+            upload = self.storage.upload(request.upload)
+        return (
+            Asking("region", upload, self.for_photos) if _is_photo(upload) else Asking("moment", upload, self.for_clips)
+        )
+
+    @staticmethod
+    def _clip(asking: Asking) -> Clip:
+        return Clip(asking.media, asking.grounder().encoders("moment"), on_frame=previews.keep_still)
+
+    def open(self, asking: Asking, request: Request) -> Iterator[Parts]:
+        media: Parts = {"upload": "/".join(asking.media.parts[-2:]), "models": list(asking.grounders)}
+        if asking.task == "region":
+            silent(0, "Looking at the photo")
+            photo = asking.grounder().photo(asking.media)
+            yield {"media": {**media, "url": previews.url(previews.upright_copy(photo)), "size": photo.size}}
             return
-        clip = self._clip(upload)
-        copy = previews.repackaged_copy(clip, progress)
-        player = copy and previews.url(copy)
-        filmstrip = previews.filmstrip(clip, progress)
-        yield {
-            "media": {**shown, "url": player, "size": clip.size, "duration": clip.duration_s, "filmstrip": filmstrip}
-        }
-        Viewing(clip, None, progress).glance()
+        clip = self._clip(asking)
+        copy, filmstrip = previews.repackaged_copy(clip, silent), previews.filmstrip(clip, silent)
+        ticks = [wording.clock(n * clip.duration_s / (TICKS - 1)) for n in range(TICKS)]
+        media |= {"url": copy and previews.url(copy), "size": clip.size, "duration": clip.duration_s}
+        yield {"media": {**media, "filmstrip": filmstrip, "ticks": ticks}}
+        Viewing(clip, None, silent).glance()
 
-    def prepare(self, upload: Path, question: Question, progress: Progress) -> Iterator[Parts]:
+    def prepare(self, asking: Asking, request: Request) -> Iterator[Parts]:
         """Encodes a clip while the visitor types."""
-        if self.task == "moment":
-            self._clip(upload).steps(progress)
+        self._clip(asking).steps()
         return iter(())
 
-    def transcode(self, upload: Path, question: Question, progress: Progress) -> Iterator[Parts]:
+    def transcode(self, request: Request) -> Iterator[Parts]:
         """The page asks for this when it has nothing that it can play."""
-        clip = self._clip(upload)
-        for fraction in previews.transcode(clip):
-            progress(fraction, "Preparing the player")
-            yield {"player": {"percent": int(100 * fraction)}}
-        yield {"player": {"url": previews.url(previews.transcoded_path(clip))}}
+        for fraction in previews.transcode(clip := self._clip(self._asking(request))):
+            silent(fraction, "Converting the clip for your browser")
+        yield {"url": previews.url(previews.transcoded_path(clip))}
 
-    def ask(self, upload: Path, question: Question, progress: Progress) -> Iterator[Parts]:
-        if self.task == "region":
-            yield {"answer": self._answer(upload, question.sentence, question.explain).to_dict()}
-            return
-        for result in self.grounder.moment_so_far(
-            upload, question.sentence, explain=question.explain, progress=progress
-        ):
-            yield {"answer": result.to_dict()}
-        for best in result.matches[:1]:  # in a mere guess, whatever looks most like the noun would get a box
-            yield from self.box_nouns(upload, Question(question.sentence, segment=(best.start, best.end)), progress)
+    def ask(self, asking: Asking, request: Request) -> Iterator[Parts]:
+        """The answer, as early as there is one; then again, with its proposals."""
+        question = request.question
+        if asking.task == "moment":
+            for result in asking.grounder().moment_so_far(asking.media, question.sentence):
+                yield {"answer": shown.answer(result)}
+        yield from self.explain(asking, request)
 
-    def explain(self, upload: Path, question: Question, progress: Progress) -> Iterator[Parts]:
-        yield {"explained": self._answer(upload, question.sentence, question.explain).to_dict()}
+    def explain(self, asking: Asking, request: Request) -> Iterator[Parts]:
+        yield {"answer": shown.answer(asking.answer(request.question, request.question.explain))}
 
-    def box_nouns(self, upload: Path, question: Question, progress: Progress) -> Iterator[Parts]:
-        clip = self._clip(upload)
+    def edit(self, asking: Asking, request: Request) -> Iterator[Parts]:
+        silent(0, "Answering again")
+        after, before = asking.edited(request.question), asking.answer(request.question)
+        yield {"answer": shown.answer(after), "change": wording.after_edit(before, after)}
+
+    def box_nouns(self, asking: Asking, request: Request) -> Iterator[Parts]:
+        clip, question = self._clip(asking), request.question
         segment = checked_segment(question.segment, clip.duration_s)
-        times_s = sampled_times(segment)
-        progress(0, "Finding the nouns")
-        so_far = self.grounder.objects_so_far(
-            clip, question.sentence, question.phrases, segment, explain=True, progress=progress
-        )
-        for result in so_far:
-            done_s = times_s[: len(result.objects[0].frames)] if result.objects else []
+        silent(0, "Finding the nouns")
+        grounder, total = asking.grounder(question.model), len(sampled_times(segment))
+        for result in grounder.objects_so_far(clip, question.sentence, question.phrases, segment, explain=True):
+            frames = [frame for thing in result.objects[:1] for frame in (*thing.frames, *(thing.context or ()))]
+            times_s = sorted(frame.time for frame in frames)
             # Boxes from the cache come at once and leave no still. Theirs are decoded together, later.
-            if done_s in ([], times_s) or previews.still_path(clip, done_s[-1]).exists():
-                shown = {"segment": segment, "total": len(times_s), "stills": previews.stills(clip, done_s)}
-                yield {"objects": {**shown, **result.to_dict()}}
+            if not 0 < len(frames) < total or previews.still_path(clip, times_s[-1]).exists():
+                yield {"nouns": shown.objects(result, times_s, previews.stills(clip, times_s))}
 
-    def compare(self, upload: Path, question: Question, progress: Progress) -> Iterator[Parts]:
-        if question.other_sentence is not None:
-            other = self._answer(upload, question.other_sentence, Explain())
-            yield {"reworded": {"sentence": question.sentence, "other": other.to_dict()}}
-        elif (name := question.other_checkpoint) in self.grounders:
-            other = self._answer(upload, question.sentence, Explain(), self.grounders[name])
-            objects = self._objects(upload, question, self.grounders[name])
-            rival = {"name": name, "other": other.to_dict(), "objects": objects and objects.to_dict()}
-            yield {"rival": {"sentence": question.sentence, **rival}}
-
-    def export(self, upload: Path, question: Question, progress: Progress) -> Iterator[Parts]:
-        progress(0, "Writing the file")
-        explained = question.export in ("json", "figures")
-        result = self._answer(upload, question.sentence, explained and question.explain)
-        objects = None if question.export == "moment" else self._objects(upload, question)
-        if explained:
-            path = (exports.write_json if question.export == "json" else exports.write_figures)(result, objects)
-        elif isinstance(result, RegionResult):
-            path = exports.write_photo(result)
+    def export(self, asking: Asking, request: Request) -> Iterator[Parts]:
+        silent(0, "Writing the file")
+        kind, views = request.export, request.views or VIEWS
+        sheet = asking.sheet(request.question, () if kind == "media" else ["frames"] if kind == "boxes" else views)
+        if kind == "json":
+            path = exports.write_json(sheet)
+        elif kind != "media" and kind != "boxes":
+            path = exports.write_figure(sheet, views, kind)
+        elif isinstance(sheet.answer, RegionResult):
+            path = exports.write_photo(sheet.answer)
         else:
-            span_s = (result.moments[0].start, result.moments[0].end)
-            if question.export == "annotated" and question.segment:
-                span_s = checked_segment(question.segment, result.duration)
-            path = exports.write_clip(self._clip(upload), span_s, objects, progress)
-        yield {"download": {"sentence": question.sentence, "url": previews.url(path), "name": path.name}}
+            path = exports.write_clip(self._clip(asking), sheet)
+        yield {"url": previews.url(path), "name": path.name}

@@ -77,7 +77,7 @@ def test_no_frame_or_crop_is_encoded_twice(tmp_path, monkeypatch):
 def test_the_end_of_a_long_sentence_is_read(grounder):
     opening = "and after that " * 25
     first, second = grounder.source("moment").sentences([opening + "a dog", opening + "a bottle"])
-    assert not torch.equal(first.vector, second.vector)
+    assert not torch.equal(first, second)
     assert grounder.region(DOGS, opening + "a dog").regions
 
 

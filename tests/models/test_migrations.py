@@ -1,6 +1,7 @@
-"""The files in format-1/ stand for what users have stored. Never write them again.
+"""The files in format-1/ and format-2/ stand for what users have stored. Never write them again.
 
-Those in its two folders were trained. Beside each is a case: inputs, and what release 0.2.0 made of them.
+Beside each file in the folders of format 1 is a case: inputs, and what release 0.2.0 made of them. Those of format 2
+have every part switched on, and beside each are the scores that it gave for the same inputs.
 """
 
 from types import SimpleNamespace
@@ -11,7 +12,6 @@ from safetensors.torch import load_file
 
 from grounding.core.tasks import TASKS
 from grounding.features.boxes import Boxes
-from grounding.features.sentences import Sentence
 from grounding.features.steps import Steps
 from grounding.models import storage
 from grounding.models.priors.objects import Bag
@@ -39,7 +39,7 @@ def region(model, case, sentence):
     if model.config.encoders:
         source = SimpleNamespace(
             queries=lambda texts: case.queries[[int(text != SENTENCE) for text in texts]],
-            sentences=lambda texts: [{SENTENCE: sentence}[text] for text in texts],
+            sentences=lambda texts: [{SENTENCE: sentence.vector}[text] for text in texts],
             word_vectors=lambda text: sentence.word_vectors,
         )
         reading = Reading("dog", "dog", colours=("red",), horizontal="left", relation="near", landmark="cat")
@@ -62,12 +62,16 @@ def objects(model, case, sentence):
 
 @pytest.mark.parametrize("run", [moment, region, objects])
 @pytest.mark.parametrize("features", ["encoders", "stored"])
-def test_a_trained_file_of_format_1_gives_the_scores_that_it_gave(features, run):
-    path = storage.path_in(FORMAT_1 / features, run.__name__)
-    case = SimpleNamespace(**load_file(path.with_stem(f"{path.stem}-case")))
-    sentence = Sentence(tuple(SENTENCE.split()), case.word_vectors, case.sentence_vector)
+@pytest.mark.parametrize(("version", "scores"), [("format-1", "case"), ("format-2", "scores")])
+def test_an_older_file_gives_the_scores_that_it_gave(version, scores, features, run):
+    first, path = (storage.path_in(FORMAT_1.with_name(name) / features, run.__name__) for name in ("format-1", version))
+    case = SimpleNamespace(**load_file(first.with_stem(f"{first.stem}-case")))
+    sentence = SimpleNamespace(
+        words=tuple(SENTENCE.split()), word_vectors=case.word_vectors, vector=case.sentence_vector
+    )
+    given = load_file(path.with_stem(f"{path.stem}-{scores}"))
     for name, found in run(storage.load(path, run.__name__)[0], case, sentence).items():
-        torch.testing.assert_close(found, getattr(case, name), atol=1e-4, rtol=1e-4)
+        torch.testing.assert_close(found, given[name], atol=1e-4, rtol=1e-4)
 
 
 @pytest.mark.parametrize("task", TASKS)

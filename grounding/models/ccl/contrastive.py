@@ -41,7 +41,7 @@ class Contrastive:
     def combined(
         self, original: Scores, robust: list[Scores], destructive: list[Scores], mask: Tensor
     ) -> dict[str, Tensor]:
-        """Eq. 6: L_rank + lambda L_cons."""
+        """Eq. 6: L_rank + lambda L_cons. Eq. 5 takes scores in (0, 1), since on linear ones it has no lower bound."""
         positive, negative = (torch.stack([result.alignment for result in each]) for each in (robust, destructive))
         ranking = losses.counterfactual_ranking(positive, negative, self.rank_margin)
         positive, negative = (torch.stack([result.scores for result in each]) for each in (robust, destructive))

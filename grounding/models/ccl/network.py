@@ -58,14 +58,14 @@ class Scores(NamedTuple):
 
     @property
     def scores(self) -> Tensor:
-        """K, in (0, 1); 0 for padding."""
+        """In (0, 1); 0 for padding."""
         return self.logits.sigmoid()
 
 
 class GroundingNetwork(nn.Module, ABC):
-    def __init__(self, edge_types: EdgeTypes, top_n: int) -> None:
+    def __init__(self, edge_types: EdgeTypes, top_n: int, linear: bool = False) -> None:
         super().__init__()
-        self.edge_types, self.top_n = edge_types, top_n
+        self.edge_types, self.top_n, self.linear = edge_types, top_n, linear
 
     @abstractmethod
     def encode_media(self, media: Any) -> Proposals:
@@ -103,4 +103,8 @@ class GroundingNetwork(nn.Module, ABC):
     def score(self, fused: Tree, proposals: Proposals) -> tuple[Tensor, Tensor]:
         """The logits, and the alignment Agg(K)."""
         logits = self.relate(fused, proposals).masked_fill(~proposals.mask, MASKED)
-        return logits, top_n_mean(logits.sigmoid(), proposals.mask, self.top_n)
+        return logits, top_n_mean(self.k(logits), proposals.mask, self.top_n)
+
+    def k(self, logits: Tensor) -> Tensor:
+        """K as the losses take it. In the paper IGN's passes through a sigmoid, and VGN's is `linear`."""
+        return logits if self.linear else logits.sigmoid()

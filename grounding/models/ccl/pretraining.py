@@ -30,7 +30,7 @@ class Pretraining:
             kept = ~select(network, encoded, self.selection, generator).critical[..., None]
             masked = network(encoded, Intervention(features=mapped(lambda h: h * kept, encoded.proposals.features)))
             triplet = triplet + F.relu(self.margin - scores.alignment + masked.alignment)
-        diversity = losses.diversity(scores.scores, encoded.proposals.mask)
+        diversity = losses.diversity(network.k(scores.logits), encoded.proposals.mask)
         return {"triplet": triplet, "diversity": self.diversity_weight * diversity}
 
 

@@ -13,6 +13,7 @@ from grounding.models.ccl.network import EdgeTypes, GroundingNetwork, Proposals,
 from grounding.models.config import ModelConfig
 from grounding.models.priors.calibration import Calibration
 from grounding.models.priors.certainty import unfitted_certainty
+from grounding.models.priors.glossary import Glossary
 
 
 class Both(NamedTuple):
@@ -64,9 +65,11 @@ class ProposalModel(GroundingNetwork):
 
     def __init__(self, config: ModelConfig, network: GroundingNetwork, prior: Prior) -> None:
         names, directed = network.edge_types
-        super().__init__(EdgeTypes(names + prior.edge_names, directed or bool(prior.edge_names)), network.top_n)
+        edge_types = EdgeTypes(names + prior.edge_names, directed or bool(prior.edge_names))
+        super().__init__(edge_types, network.top_n, config.linear_scores)
         self.config, self.network, self.prior = config, network, prior
         self.banks = Banks(config.bank_size, config.hidden + prior.feature_width, config.hidden + prior.language_width)
+        self.glossary = Glossary(config)
         self.presence, self.certainty = prior.untrained_presence(), unfitted_certainty(prior.clarity_width)
 
     def encode_media(self, media: Both) -> Proposals:

@@ -1,7 +1,12 @@
+"""Keeping hold of one thing from frame to frame."""
+
 import torch
+import torch.nn.functional as F
 from torch import Tensor
 
 from grounding.core.geometry import iou
+
+CLEAREST = 4.0  # sharpens the softmax that picks the boxes to resemble
 
 
 def linked(logits: Tensor, boxes_xyxy: Tensor, strength: Tensor | float) -> Tensor:
@@ -19,6 +24,16 @@ def linked(logits: Tensor, boxes_xyxy: Tensor, strength: Tensor | float) -> Tens
         return torch.stack(passed, dim=1)
 
     support = messages(logits, transitions) + messages(logits.flip(1), transitions.flip(0).mT).flip(1)
-    # Only the order within a frame changes, so the first and last frames, with one neighbour, lose nothing.
-    raised = logits + support
+    return _levelled(logits + support, logits)
+
+
+def resembling(logits: Tensor, vectors: Tensor, strength: Tensor | float) -> Tensor:
+    """Raises boxes that look like the clearest ones of the whole clip: [K, T, N] and [T, N, D] to [K, T, N]."""
+    clearest = (CLEAREST * logits.detach().flatten(1)).softmax(1) @ vectors.flatten(0, 1)
+    raised = logits + strength * torch.einsum("kd,tnd->ktn", F.normalize(clearest, dim=-1), vectors)
+    return _levelled(raised, logits)
+
+
+def _levelled(raised: Tensor, logits: Tensor) -> Tensor:
+    """Only the order within a frame changes, so the first and last frames, with one neighbour, lose nothing."""
     return raised - raised.amax(-1, keepdim=True) + logits.amax(-1, keepdim=True)

@@ -150,7 +150,7 @@ class MomentPrior(Prior):
         )
 
     def relate(self, findings: WindowFindings, proposals: Proposals) -> Tensor:
-        return findings.events.thing[..., 0] + self.reasoner(findings.events, proposals.weights, proposals.edges > 0)
+        return findings.events.thing[..., 0] + self.reasoner(findings.events, proposals.weights, proposals.edges)
 
     def evidence(self, findings: WindowFindings, logits: Tensor) -> Tensor:
         """The windows' own similarity. Their scores would not do: those say where, even when the answer is nowhere."""

@@ -10,7 +10,8 @@ from grounding.core.trees import columns
 from grounding.models.config import ModelConfig, Scales
 from grounding.models.frame_mil.network import FrameMIL, Matches, Phrases, similarity
 from grounding.models.priors.calibration import Calibration
-from grounding.models.priors.linking import linked
+from grounding.models.priors.glossary import Glossary
+from grounding.models.priors.linking import linked, resembling
 
 NOUNS = 256
 WORDINGS = ("{phrase}", "a photo of {phrase}", "{subject}", "a photo of a {subject}")
@@ -83,7 +84,7 @@ class DetectorPrior(ObjectPrior):
         self.register_buffer("nouns", torch.zeros(NOUNS, width))
         self.name_check = Calibration([0.0], 30.0)  # passes every name until then
         self.wording_mix = nn.Parameter(torch.zeros(len(WORDINGS) - 1))
-        self.link_strength = nn.Parameter(torch.zeros(()))
+        self.link_strength, self.likeness_strength = nn.Parameter(torch.zeros(())), nn.Parameter(torch.zeros(()))
 
     def queries(self, learned: Tensor, wordings: Tensor) -> Tensor:
         as_typed, others = wordings.split([1, len(WORDINGS) - 1], dim=1)
@@ -93,7 +94,9 @@ class DetectorPrior(ObjectPrior):
     def forward(self, queries: Tensor, learned_regions: Tensor, bag: Bag, votes: Tensor | float) -> ObjectScores:
         regions = bag.vectors + self.scales.frame_mil_gain * learned_regions
         unlinked = detector_logits(queries, regions, bag, self.scales)
-        logits = linked(unlinked + votes, bag.boxes_xyxy, self.scales.scalar_gain * self.link_strength)
+        gain = self.scales.scalar_gain
+        alike = resembling(unlinked + votes, bag.vectors, gain**2 * self.likeness_strength)  # cosines differ by little
+        logits = linked(alike, bag.boxes_xyxy, gain * self.link_strength)
         return ObjectScores(Matches(unlinked.sigmoid(), regions), logits, unlinked)
 
     def evidence(self, scores: ObjectScores, bag: Bag) -> Tensor:
@@ -114,12 +117,8 @@ class ObjectModel(nn.Module):
 
     def __init__(self, config: ModelConfig, network: FrameMIL, prior: ObjectPrior) -> None:
         super().__init__()
-        self.config, self.network, self.prior, self.presence = (
-            config,
-            network,
-            prior,
-            Calibration([1.0] + [0.0] * (prior.SIGNS - 1), 0.0),
-        )
+        self.config, self.network, self.prior, self.glossary = config, network, prior, Glossary(config)
+        self.presence = Calibration([1.0] + [0.0] * (prior.SIGNS - 1), 0.0)
 
     def embed_phrases(self, phrases: AskedPhrases) -> Tensor:
         return self.prior.queries(self.network.embed_phrases(phrases.words), phrases.wordings)

@@ -14,6 +14,8 @@ from grounding.core.trees import columns
 from grounding.models.ccl.layers import MASKED
 from grounding.models.priors.relations import PLACES_COUNTED, best_around, mlp, places
 
+EARLIER = 2  # the type of an edge from an earlier window; the next is from a later one
+
 
 class Intervals(NamedTuple):
     """The weights of the edge j -> i, each [B, i, j]. The first three sum to 1."""
@@ -32,6 +34,11 @@ class Intervals(NamedTuple):
         gap = spans[:, :1] - spans[:, 1]
         log_gap = torch.maximum(gap, gap.T).clamp(min=0).log1p()
         return Intervals(same, (1 - same) * sender_first, (1 - same) * ~sender_first, log_gap)
+
+    def as_typed(self, edges: Tensor) -> "Intervals":
+        """An edge's type has the last word on its direction, so a counterfactual that retypes it turns it round."""
+        earlier = torch.where(edges >= EARLIER, (1 - self.same) * (edges == EARLIER), self.earlier)
+        return self._replace(earlier=earlier, later=1 - self.same - earlier)
 
 
 class Events(NamedTuple):
@@ -53,8 +60,9 @@ class OrderReasoner(nn.Module):
         self.summary_weights = mlp(cue_width, 2 * hidden, self.SUMMARY_WIDTH)
         self.scorer = mlp(self.SUMMARY_WIDTH + cue_width, 2 * hidden, 1)
 
-    def forward(self, events: Events, intervals: Intervals, linked: Tensor) -> Tensor:
+    def forward(self, events: Events, intervals: Intervals, edges: Tensor) -> Tensor:
         """[B, T]."""
+        intervals, linked = intervals.as_typed(edges), edges > 0
         share, occurs = self._occurrences(events.thing[..., 0], intervals.same * linked, linked)
         counts = torch.cat(
             [(side * linked) @ (share * occurs)[..., None] for side in (intervals.earlier, intervals.later)], -1

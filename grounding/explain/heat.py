@@ -1,0 +1,85 @@
+"""Grad-CAM: the gradient of one proposal's logit, times the activations that it was computed from."""
+
+import math
+from dataclasses import replace
+
+import torch
+import torch.nn.functional as F
+from torch import Tensor
+
+from grounding.core.extents import Box
+from grounding.core.trees import leaves, mapped
+from grounding.features.sources import PhotoFeatures
+from grounding.features.steps import Steps
+from grounding.models.priors.composed import ProposalModel
+from grounding.models.ranking import Pair, encode_pairs
+from grounding.proposals import moments, regions
+
+CELLS = 64  # along each side of a heat map
+BLUR_PATCHES = 0.6  # a single patch's value is noisy
+CROP_WEIGHT = 0.3  # beside the detector's map. The two are on no common scale, and the crop's shows finer detail.
+PATH_POINTS = 4
+
+
+def on_photo(model: ProposalModel, photo: PhotoFeatures, question: regions.Question, proposal: int) -> Tensor | None:
+    """Back through IGN to the box and its crop, and on through both encoders: [CELLS, CELLS], with a sum of 1."""
+    if not model.config.encoders:
+        return None
+    with torch.enable_grad():
+        inputs = boxes, crops = mapped(lambda part: part.clone().requires_grad_(), regions.listed(photo, question))
+        pair = regions.pair_of_boxes(boxes, crops, question, model.config.scales)
+        _, *on_boxes, on_crops = _gradients(model, pair, proposal, leaves(inputs))
+    number = int(regions.shortlist(photo.boxes, question.queries)[0][proposal])
+    on_crop = F.pad(on_crops, (0, 0, 0, len(boxes.vectors)))[proposal]  # only the first few boxes are cropped
+    grids = photo.relevance(number, [each[proposal] for each in on_boxes], on_crop)
+    by_detector, by_crop = (spread(grid, place) for place, grid in grids)
+    return _unit_sum(by_detector + CROP_WEIGHT * by_crop)
+
+
+def on_steps(
+    model: ProposalModel, steps: Steps, windows: Tensor, question: moments.Question, proposal: int
+) -> tuple[Tensor, Tensor]:
+    """Back through VGN to each step: its share [n], and its gradient [n, D].
+
+    VGN judges a window on the clip's own scale, so at the clip itself more of the same hardly moves it. The gradient is
+    therefore averaged on the way there from a clip in which the window looks like the rest (integrated gradients).
+    """
+    first, end = windows[proposal].tolist()
+    rest = torch.cat([steps.vectors[:first], steps.vectors[end:]])
+    usual = rest.mean(0) if len(rest) else torch.zeros_like(steps.vectors[0])
+    flattened, gradient = steps.vectors.clone(), torch.zeros_like(steps.vectors)
+    flattened[first:end] = usual
+    for point in range(PATH_POINTS):
+        with torch.enable_grad():
+            vectors = torch.lerp(flattened, steps.vectors, (point + 0.5) / PATH_POINTS).requires_grad_()
+            pair = moments.pair_of_windows(replace(steps, vectors=vectors), windows, question, model.config)
+            gradient += _gradients(model, pair, proposal, [vectors])[0] / PATH_POINTS
+    return (gradient * (steps.vectors - usual)).sum(-1), gradient
+
+
+def by_second(values: Tensor, steps: Steps, duration_s: float) -> Tensor:
+    """Each step's value, shared among the clip's seconds by how much of it lies in each."""
+    starts_s, spans_s = torch.arange(max(1, math.ceil(round(duration_s, 1))))[:, None], steps.each()
+    shared = (torch.minimum(starts_s + 1, spans_s[:, 1]) - torch.maximum(starts_s, spans_s[:, 0])).clamp(min=0)
+    return (shared / shared.sum(0).clamp(min=1e-9)).float() @ values
+
+
+def spread(grid: Tensor, place: Box = (0, 0, 1, 1)) -> Tensor:
+    """A grid of patches that covers `place`, as a smooth map of the whole picture whose sum is 1."""
+
+    def onto_cells(low: float, high: float) -> Tensor:
+        patch = (high - low) / len(grid)
+        apart = (torch.arange(CELLS)[:, None] + 0.5) / CELLS - (low + patch * (torch.arange(len(grid)) + 0.5))
+        return F.softmax(-0.5 * (apart / max(BLUR_PATCHES * patch, 0.5 / CELLS)) ** 2, dim=0)
+
+    return _unit_sum(onto_cells(place[1], place[3]) @ grid @ onto_cells(place[0], place[2]).T)
+
+
+def _unit_sum(heat: Tensor) -> Tensor:
+    return (heat / heat.sum().clamp(min=1e-12)).round(decimals=7)
+
+
+def _gradients(model: ProposalModel, pair: Pair, proposal: int, inputs: list[Tensor]) -> list[Tensor]:
+    with torch.backends.cudnn.flags(enabled=False):  # cuDNN's GRU has a gradient only while training
+        logit = model(encode_pairs(model, [pair])).logits[0, proposal]
+    return list(torch.autograd.grad(logit, inputs, materialize_grads=True))

@@ -1,0 +1,17 @@
+import torch
+from torch import Tensor, nn
+
+from grounding.models.config import ModelConfig
+
+
+class Glossary(nn.Module):
+    """For each word that fine-tuning had to learn, what is added to the encoders' vectors of any text that has it."""
+
+    queries: Tensor  # [words, D], for OWL-ViT
+    sentences: Tensor  # for SigLIP
+
+    def __init__(self, config: ModelConfig) -> None:
+        super().__init__()
+        self.words = config.glossary
+        self.register_buffer("queries", torch.zeros(len(self.words), config.visual_dim))
+        self.register_buffer("sentences", torch.zeros(len(self.words), config.word_dim))

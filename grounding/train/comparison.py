@@ -1,0 +1,48 @@
+"""The trained model against its starting point, on pairs that it did not learn from. It needs no labels."""
+
+from collections.abc import Sequence
+from random import Random
+
+import torch
+from tqdm import tqdm
+
+from grounding.data.rows import Row
+from grounding.evaluate.metrics import Outcome, Tally
+from grounding.evaluate.own_file import METRIC, own_file_outcomes
+from grounding.train.objective import Objective
+
+PAIRS = 40
+NEGLIGIBLE = 0.02  # as a share of the starting point's loss
+
+
+def compared(before: Objective, after: Objective, rows: Sequence[Row], name: str) -> str:
+    sample = Random(0).sample(list(rows), min(len(rows), PAIRS))
+    old, new = (_measured(objective, sample, rows) for objective in (before, after))
+    lines, worse, better = [], False, False
+    for metric, title, scale, sign in ((METRIC, "picks its own file, %", 1, 1), ("loss", "training's loss", 100, -1)):
+        if (key := ("all", metric)) not in new.entries:
+            continue
+        start, change = old.figure(key).value, new.figure(key, minus=old)
+        low, high = sorted((sign * change.low, sign * change.high))
+        worse, better = worse or high < -NEGLIGIBLE * abs(start), better or low > NEGLIGIBLE * abs(start)
+        interval = f"{change.low / scale:+.3g} to {change.high / scale:+.3g}"
+        lines.append(f"  {title}: {start / scale:.3g} before, {new.figure(key).value / scale:.3g} now ({interval})")
+    verdict = "WORSE than" if worse else "better than" if better else "not clearly different from"
+    advice = ["Keep using the starting point, or lower --learning-rate."] * worse
+    return "\n".join([f"On {len(sample)} pairs, the new model is {verdict} {name}.", *lines, *advice])
+
+
+@torch.no_grad()
+def _measured(objective: Objective, sample: Sequence[Row], rows: Sequence[Row]) -> Tally:
+    def chance(shown: Row, asked: Row) -> float:
+        return float(objective.model.presence(objective.evidence(shown, asked)).max())
+
+    objective.model.eval()
+    tally = Tally()
+    for row in tqdm(sample, "Comparing"):
+        random = Random(row.sentence)
+        other = random.choice([each for each in rows if each.media != row.media])
+        loss = float(sum(objective.losses([row, other], "mil", random).values()))
+        outcomes = [*own_file_outcomes(row, rows, chance), Outcome("loss", loss)]
+        tally.add(row, outcomes, "all")
+    return tally

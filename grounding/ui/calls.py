@@ -1,0 +1,62 @@
+"""Running one call of the page or of an endpoint, for as long as somebody waits for it."""
+
+import asyncio
+import time
+from collections.abc import AsyncIterator, Callable, Iterable
+from concurrent.futures import ThreadPoolExecutor
+from contextvars import copy_context
+from typing import Any
+
+from grounding.core.errors import GroundingError
+from grounding.core.progress import listener
+from grounding.ui.gradio_internals import call_is_wanted
+
+MOST_WAITING = 32  # in each of the lines of `turns`, where the long work waits
+AT_A_TIME = 2 * MOST_WAITING + 16  # more than two lines can hold, so that what is cached never waits in Gradio's queue
+STATUS_EVERY_S = 0.3
+
+Parts = dict[str, Any]
+
+
+class Abandoned(Exception):
+    """The caller has gone."""
+
+
+class Runner:
+    def __init__(self, workers: int = AT_A_TIME) -> None:
+        self.workers, self._threads = workers, ThreadPoolExecutor(workers)  # waiting clips would hold all of asyncio's
+
+    async def streamed(self, work: Callable[[], Iterable[Parts]]) -> AsyncIterator[Parts]:
+        """What the work yields, with a `status` now and then, and an `error` if it is refused.
+
+        Asynchronous, because Gradio's cancelling would wait for a plain function to return.
+        """
+        loop, ready, told = asyncio.get_running_loop(), asyncio.Queue[Parts | None](), ("", 0.0)
+
+        def send(parts: Parts | None) -> None:
+            if parts and not call_is_wanted():
+                raise Abandoned
+            loop.call_soon_threadsafe(ready.put_nowait, parts)
+
+        def report(fraction: float, doing: str) -> None:
+            nonlocal told
+            if doing != told[0] or time.monotonic() - told[1] > STATUS_EVERY_S:
+                told = doing, time.monotonic()
+                send({"status": {"fraction": fraction, "doing": doing}})
+
+        def run() -> None:
+            listener.set(report)
+            try:
+                for parts in work():
+                    send(parts)
+            except GroundingError as error:
+                loop.call_soon_threadsafe(ready.put_nowait, {"error": str(error)})
+            except Abandoned:
+                pass
+            finally:
+                send(None)
+
+        running = asyncio.wrap_future(self._threads.submit(copy_context().run, run))
+        while parts := await ready.get():
+            yield parts
+        await running
