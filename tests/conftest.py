@@ -1,9 +1,15 @@
 import os
+import shutil
 
 import pytest
 from hypothesis import settings
+from playwright.sync_api import expect, sync_playwright
 
 from grounding.answers.grounder import Grounder
+
+QUIET_BROWSER = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"]
+FAKE_CAMERA = ["--use-fake-device-for-media-stream", "--use-fake-ui-for-media-stream"]
+PATIENCE_MS = int(os.environ.get("GROUNDING_TEST_PATIENCE_MS", 120_000))
 
 settings.register_profile("seeded", derandomize=True, max_examples=40, deadline=None, database=None)
 settings.load_profile("seeded")
@@ -20,6 +26,17 @@ def cache(tmp_path_factory):
 @pytest.fixture(scope="session")
 def grounder(cache):
     return Grounder()
+
+
+@pytest.fixture(scope="session")
+def browser():
+    found = [path for name in ("chromium", "chromium-browser", "google-chrome") if (path := shutil.which(name))]
+    path = os.environ.get("CHROMIUM") or next(iter(found), None)
+    if not path:
+        (pytest.fail if os.environ.get("CI") else pytest.skip)("Install Chromium, or set CHROMIUM to its path.")
+    expect.set_options(timeout=PATIENCE_MS)
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=path, args=[*QUIET_BROWSER, *FAKE_CAMERA])
 
 
 @pytest.hookimpl(tryfirst=True)

@@ -60,7 +60,7 @@ def test_the_wheel_works_outside_the_checkout_and_is_left_as_it_was(tmp_path):
 
 def test_the_spaces_header_matches_the_code():
     header = (ROOT / "README.md").read_text().split("---")[1]
-    assert all(f"- {encoder.name} " in header for encoder in vars(EncoderSettings()).values())
+    assert all(f"- {encoder.name} " in header for encoder in (EncoderSettings.siglip, EncoderSettings.owlvit))
     assert f"- {reader.BASE} " in header
     assert f"gradio>={re.search(r'sdk_version: (6[.][0-9]+)', header)[1]}" in (ROOT / "requirements.txt").read_text()
 

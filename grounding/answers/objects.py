@@ -33,7 +33,8 @@ def sampled_times(segment: Span) -> list[float]:
     if len(middles) < FEWEST_FRAMES:
         return spread_times(segment, FEWEST_FRAMES)
     stride = max(SPARSE_S if len(middles) > EVERY_SECOND_UP_TO else 1, math.ceil((len(middles) + 1) / MOST_FRAMES))
-    return [middle for middle in middles if int(middle) % stride < 1]
+    sparse = [middle for middle in middles if int(middle) % stride < 1]
+    return sparse if len(sparse) >= FEWEST_FRAMES else middles[::2]
 
 
 def context_times(segment: Span, duration_s: float) -> list[float]:

@@ -13,7 +13,7 @@ from grounding.explain.counterfactuals import counterfactual
 from grounding.explain.deletion import deletion
 from grounding.explain.options import Explain
 from grounding.explain.proposals import described_proposals
-from grounding.explain.removals import removals
+from grounding.explain.removals import deciding, removals
 from grounding.models.ccl.critical import ProposalSets, choose_sets, contributions, importance, inessential_beside
 from grounding.results.explanations import Explanation
 
@@ -67,6 +67,7 @@ def _by_asking_again(case: Case, options: Explain, picture_size: tuple[int, int]
     best, explained = (int(ranking.order[number]) for number in (0, options.proposal))
     if "words" in wanted:
         fields["word_effects"] = words.word_effects(ranking, reworded, ranking.extents[explained].tolist())
+        fields["deciding_words"] = deciding(ranking, reworded)
     if "heat" in wanted:
         heat = case.heat(explained, options.frame)
         fields |= {"heat": _listed(heat.picture), "seconds": _listed(heat.seconds), "frame": heat.time_s}

@@ -21,8 +21,7 @@ FINE = 32  # places along each side of a box
 def removals(case: Case, heat: Heat, reworded: Sequence[Ranking], size: tuple[int, int] | None) -> Iterator[Removal]:
     """At most one word, and one part of the media."""
     ranking, answer = case.ranking, case.ranking.answer
-    if changing := [n for n, other in enumerate(reworded) if _differs(ranking, other)]:
-        word = min(changing, key=lambda n: reworded[n].score_at(answer))
+    for word in deciding(ranking, reworded)[:1]:
         yield _removal(reworded[word], word=word)
     parts: Sequence[Extent] = []
     if heat.seconds is not None:
@@ -31,6 +30,12 @@ def removals(case: Case, heat: Heat, reworded: Sequence[Ranking], size: tuple[in
         parts = [hottest_part(heat.picture, answer, size, share) for share in SHARES_OF_BOX]
     if found := _first_that_changes(ranking, parts, case.without):
         yield _removal(found[1], **extent_fields(found[0]))
+
+
+def deciding(ranking: Ranking, reworded: Sequence[Ranking]) -> list[int]:
+    """The words without which the answer differs, the one that lowers its score most first."""
+    changing = (n for n, other in enumerate(reworded) if _differs(ranking, other))
+    return sorted(changing, key=lambda n: reworded[n].score_at(ranking.answer))
 
 
 def hottest_spans(seconds: Tensor, answer: Extent) -> list[Extent]:

@@ -9,6 +9,7 @@ import torch
 from torch import Tensor
 
 PIECE_STEPS, PIECE_LEEWAY = 16, 6
+NEAR_FRAMES = 600  # from one key frame to the next
 FEWEST_GLANCES, GLANCES_PER_ROOT_STEP = 12, 1.7  # 13 for a minute, 102 for an hour
 
 
@@ -19,6 +20,7 @@ class Timeline:
     glanced: list[int]  # steps
     pieces: list[range]  # of steps, each encoded and cached as one
     pieces_stand_alone: bool  # most begin at a key frame
+    keys_are_near: bool  # a piece taken out of turn costs little decoding
 
     @staticmethod
     def of(duration_s: float, keys_s: Tensor) -> "Timeline":
@@ -40,7 +42,8 @@ class Timeline:
         edges_s[:-1] = torch.where(at_key, moved_s, edges_s[:-1])
         pieces = _pieces(keyed := at_key.tolist())
         stand_alone = sum(keyed[piece.start] for piece in pieces[1:]) >= 2 / 3 * (len(pieces) - 1)
-        return Timeline(times_s.tolist(), edges_s, _glanced(keyed), pieces, stand_alone)
+        keys_are_near = duration_s <= NEAR_FRAMES * float(keys_s.diff().sum())
+        return Timeline(times_s.tolist(), edges_s, _glanced(keyed), pieces, stand_alone, keys_are_near)
 
 
 def _glanced(at_key: Sequence[bool]) -> list[int]:

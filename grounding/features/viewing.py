@@ -65,7 +65,7 @@ class Viewing:
         if len(self.unseen) > 1 and self._glanced(self.unseen):
             self.glance()
             yield self.so_far()
-            if self.clip.timeline.pieces_stand_alone:  # otherwise a piece out of turn is decoded twice
+            if self.clip.timeline.keys_are_near:
                 deque(self.encode(self._around(pointed_at())), 0)
                 yield self.so_far()
         rest = self.unseen

@@ -21,13 +21,15 @@ def titled(axes: Axes, title: str, width: int = 48) -> Axes:
 
 
 def bars(axes: Axes, labels: list[str], values: list[float], colours: object, title: str) -> None:
+    values = [round(value, 2) + 0.0 for value in values]  # no "-0.00"
     drawn = titled(axes, title).barh(range(len(values)), values, color=colours)
     axes.bar_label(drawn, fmt="%.2f", padding=2, fontsize=8)
     axes.set_yticks(
         range(len(values)), [textwrap.shorten(label, 40) or label[:40] for label in labels], parse_math=False
     )
     axes.set(
-        xlim=(min(0, 1.6 * min(values, default=0)), max(1, *values) * 1.15), ylim=(max(len(values), 4) - 0.4, -0.6)
+        xlim=(min(values) - 0.15 if min(values) < 0 else 0, max(1, *values) * 1.15),
+        ylim=(max(len(values), 4) - 0.4, -0.6),
     )
 
 

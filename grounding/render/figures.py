@@ -16,8 +16,8 @@ from grounding.results.answers import Answer, GroundedObject, ObjectsResult, Res
 from grounding.results.explanations import Explanation
 from grounding.results.sheets import Sheet
 
-WIDTH, LINE_HEIGHT, LINE_CHARS = 11, 0.17, 165  # inches; and letters of a caption
-STILLS = 6
+WIDTH, LINE_HEIGHT, LINE_CHARS = 11, 0.17, 150  # inches; and letters of a caption
+STILLS = 12
 
 
 class Row(NamedTuple):
@@ -101,6 +101,7 @@ def _rows(sheet: Sheet, view: View) -> Iterator[Row]:
         lines += [
             f"{wording.LEVEL_NAMES[run.level]}, {run.kind}: {wording.after_counterfactual(why, run)}"
             for run in why.counterfactuals
+            if run.kind == "destructive"
         ]
         yield Row("What if", lines, 4, partial(_what_if, answer, why, edited))
     if view == "frames" and sheet.objects:

@@ -8,6 +8,7 @@ from matplotlib.colors import LinearSegmentedColormap
 from matplotlib.figure import SubFigure
 from matplotlib.patches import Rectangle
 from matplotlib.ticker import FuncFormatter
+from PIL import Image, ImageOps
 
 from grounding.core.extents import Extent, spread_times
 from grounding.render import heat, palette, pictures, wording
@@ -26,9 +27,12 @@ class Stage:
         if isinstance(answer, RegionResult):
             self.axes = self.frame = show(figure.add_subplot(), pictures.photo(answer), answer.size)
             return
-        rows = figure.subplots(2 + (frame_s is not None), height_ratios=[3.2] * (frame_s is not None) + [0.7, 1.4])
-        frames = pictures.frames(answer, spread_times((0, answer.duration), STRIP_FRAMES), 240)
-        rows[-2].imshow(np.hstack([_middle(frame) for frame in frames]), aspect="auto")
+        heights = [3.2] * (frame_s is not None) + [0.7, 1.4]
+        rows = figure.subplots(len(heights), height_ratios=heights)
+        shape = figure.bbox.width / STRIP_FRAMES / (0.8 * figure.bbox.height * heights[-2] / sum(heights))
+        frames = pictures.frames(answer, spread_times((0, answer.duration), STRIP_FRAMES), 320)
+        cells = [ImageOps.fit(Image.fromarray(frame), (round(160 * shape), 160)) for frame in frames]
+        rows[-2].imshow(np.hstack(cells), aspect="auto")
         rows[-2].axis("off")
         self.axes = rows[-1]
         self.axes.set(xlim=(0, answer.duration), ylim=(0, 1.05), yticks=(0, 0.5, 1), ylabel="score")
@@ -61,11 +65,11 @@ class Stage:
             chosen = why.proposals[why.proposal]
             is_guess = chosen.extent not in [match.extent for match in answer.matches]
             shown, label = [(chosen.extent, chosen.score)], wording.name_of(chosen.extent, why.proposal)
-        for extent, score in shown:
-            self.mark(extent, colour, score, 3, dashed=is_guess)
+        for number, (extent, score) in enumerate(shown):
+            self.mark(extent, colour, score, 1.2 if number else 3, dashed=is_guess)
             if len(extent) == 2:
                 self.axes.axvspan(extent[0], extent[1], color=colour, alpha=0.12, linewidth=0)
-            else:
+            elif not number:
                 tag(self.axes, extent, f"{label}, {score:.2f}", colour)
 
     def heat(self, explanation: Explanation) -> None:
@@ -95,10 +99,3 @@ def tag(axes: Axes, box: Extent, text: str, colour: str) -> None:
     background = {"facecolor": colour, "linewidth": 0, "pad": 1.5}
     label = axes.text(box[2 * at_right], box[1 + 2 * at_top], text, place, size=8, bbox=background, parse_math=False)
     label.set_in_layout(False)
-
-
-def _middle(frame: np.ndarray) -> np.ndarray:
-    """As wide as its place in the filmstrip, so that it is not stretched."""
-    height, width = frame.shape[:2]
-    kept = min(height, round(width * 0.6))
-    return frame[(height - kept) // 2 :][:kept]

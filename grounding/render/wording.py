@@ -10,8 +10,8 @@ from grounding.text.reading import Reading
 LEVEL_NAMES = {"feature": "Swap their pictures", "interaction": "Swap their words", "relation": "Rewire their links"}
 METHOD_NAMES = {"gradient_x_activation": "gradient \N{MULTIPLICATION SIGN} activation", "gradient_sum": "Eq. 3"}
 SECONDS = "\N{NO-BREAK SPACE}s"
-DECIDING = 0.1  # a word's effect on the score
-STAND_INS_NAMED = 3
+TELLING = 0.1  # a word's effect on the score
+WORDS_NAMED = 3
 
 
 def clock(seconds: float) -> str:
@@ -86,9 +86,14 @@ def why(result: Answer) -> str:
     text += f"{name_of(own.extent, explanation.proposal)} scores {own.score:.2f}"
     if rival := next((other for other in result.best if overlap(other.extent, own.extent) <= SAME_FROM), None):
         text += f" against {rival.score:.2f} for the best other"
-    if explanation.word_effects:
-        effect, word = max(zip(explanation.word_effects, explanation.words, strict=True))
-        text += f", and loses {effect:.2f} without “{word}”" if effect >= DECIDING else ", and no one word decides that"
+    effect, word = max(zip(explanation.word_effects or (), explanation.words, strict=False), default=(0, ""))
+    if explanation.deciding_words and not explanation.proposal:
+        named = " or ".join(f"“{explanation.words[n]}”" for n in explanation.deciding_words[:WORDS_NAMED])
+        text += f", and without {named} the answer would change"
+    elif effect >= TELLING:
+        text += f", and loses {effect:.2f} without “{word}”"
+    elif explanation.word_effects:
+        text += ", and no one word decides that"
     return f"{text}."
 
 
@@ -133,10 +138,10 @@ def after_counterfactual(explanation: Explanation, run: Counterfactual) -> str:
     best, winner = (explanation.proposals[number].extent for number in (0, run.winner))
     text = f"{len(run.changed)} damaged. The match goes from {explanation.alignment:.2f} to {run.alignment:.2f}"
     text += f", and the answer {moved(best, winner)}."
-    if names := list(dict.fromkeys(run.stand_ins))[:STAND_INS_NAMED]:
+    if names := list(dict.fromkeys(run.stand_ins))[:WORDS_NAMED]:
         what = "pictures" if run.level == "feature" else "sentences"
         text += f" The {what} swapped in are most like: {', '.join(names)}."
-    return f"{text} {explanation.links_note}" if run.level == "relation" else text
+    return f"{text} {explanation.links_note}" if run.level == "relation" and not explanation.links else text
 
 
 def settings(explanation: Explanation) -> str:

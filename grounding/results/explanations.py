@@ -89,6 +89,7 @@ class Explanation:
     links_note: str
     deletion: Deletion | None = None
     word_effects: list[float] | None = None
+    deciding_words: list[int] | None = None  # without any one of these, the answer is another
     heat: list[list[float]] | None = field(default=None, repr=False)  # over the photo, or the clip's `frame`
     seconds: list[float] | None = None
     frame: float | None = None

@@ -22,9 +22,8 @@ def fit_certainty(model: ProposalModel, rows: Sequence[Row], source: Source) -> 
     right: list[torch.Tensor] = []
     wrong: list[torch.Tensor] = []
     truths = [(row, row.labels.box or row.labels.moment) for row in rows if row.labels]
-    for row, truth in tqdm(
-        [(row, truth) for row, truth in truths if truth or (row.labels and row.labels.absent)], "Certainty"
-    ):
+    truths = [(row, truth) for row, truth in truths if truth or (row.labels and row.labels.absent)]
+    for row, truth in tqdm(truths, "Certainty", disable=not truths):
         try:
             ranking = _ranked(model, row, source)
         except SetupError:

@@ -38,7 +38,7 @@ class Example:
 
 EXAMPLES = (
     Example("Order", "two-dogs.jpg", "the second dog from the left"),
-    Example("A relation", "dinner-table.jpg", "the picture above the bottle"),
+    Example("A relation", "dinner-table.jpg", "the dish to the left of the bottle"),
     Example("A plural", "two-dogs.jpg", "both dogs"),
     Example("Not there", "coffee.jpg", "a slice of cake"),
     Example("A moment, and its things", "four-scenes.mp4", "a hand holds a black bottle", 13),

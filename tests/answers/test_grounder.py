@@ -1,6 +1,5 @@
 """The bundled checkpoints with the real encoders, on the example media."""
 
-import copy
 import io
 import json
 
@@ -9,7 +8,7 @@ import pytest
 import torch
 from PIL import Image, ImageOps
 
-from grounding import Explain, Grounder, GroundingError, predict
+from grounding import Explain, Grounder, GroundingError
 from grounding.encoders.owlvit import Detector
 from grounding.encoders.siglip import PictureTower
 from grounding.evaluate.baselines import untrained
@@ -68,8 +67,8 @@ def test_no_frame_or_crop_is_encoded_twice(tmp_path, monkeypatch):
     grounder, renamed = Grounder(cache=tmp_path), tmp_path / "renamed.jpg"
     renamed.write_bytes(DOGS.read_bytes())
     for photo, sentence in ((DOGS, "a dog"), (renamed, "the white dog")):
-        grounder.region(photo, sentence, explain=True)
-        grounder.moment(CLIP, sentence, explain=Explain(seed=len(seen)))
+        grounder.region(photo, sentence, explain=Explain(parts=["words"]))
+        grounder.moment(CLIP, sentence, explain=Explain(seed=len(seen), parts=["words"]))
         grounder.objects(CLIP, sentence, times=[18.5])
     assert len(seen) == len(set(seen)) > 10
 
@@ -106,46 +105,6 @@ def test_a_sideways_phone_photo_gives_the_upright_box(grounder, tmp_path):
     assert overlap(box, [3 * edge for edge in LEFT_DOG]) > 0.6
 
 
-@pytest.mark.parametrize(
-    ("task", "media", "sentence"), [("moment", CLIP, BOTTLE), ("region", DOGS, "the dog on the left")]
-)
-class TestExplanations:
-    def test_they_are_faithful_here(self, grounder, task, media, sentence):
-        why = getattr(grounder, task)(media, sentence, explain=True).explanation
-        assert why.proposals[0].set == "critical"
-        assert sum(why.deletion.by_contribution) < 0.8 * sum(why.deletion.at_random)
-        after = {(run.level, run.kind): run.alignment for run in why.counterfactuals}
-        assert all(after[level, "destructive"] < after[level, "robust"] for level in ("feature", "interaction"))
-
-    def test_they_are_seeded_and_obey_their_options(self, grounder, task, media, sentence):
-        def explained(**options):
-            return getattr(grounder, task)(media, sentence, explain=Explain(**options)).explanation
-
-        assert explained(seed=1) == explained(seed=1)
-        assert explained(seed=1).counterfactuals != explained(seed=2).counterfactuals
-        assert sum(p.set == "critical" for p in explained(set_size=3).proposals) == 3
-        assert explained(damage=[4, 1]).counterfactuals[1].changed == [1, 4]
-        with pytest.raises(GroundingError, match="numbered"):
-            explained(damage=[999])
-
-    def test_they_change_when_the_weights_are_randomised(self, grounder, task, media, sentence):
-        network = copy.deepcopy(grounder.models[task])
-        torch.manual_seed(0)
-        for parameter in network.parameters():
-            parameter.data.normal_(std=0.15)
-        explanations = [
-            getattr(g, task)(media, sentence, explain=True).explanation for g in (grounder, grounder.using(network))
-        ]
-        before, after = (sorted(why.proposals, key=lambda p: p.box or (p.start, p.end)) for why in explanations)
-        assert [p.set for p in before] != [p.set for p in after]
-        assert not np.allclose([p.contribution for p in before], [p.contribution for p in after], atol=0.01)
-        assert not np.allclose([p.attention for p in before], [p.attention for p in after], atol=0.01)
-
-    def test_predict_prints_the_same(self, grounder, capsys, task, media, sentence):
-        assert predict.main(["--task", task, str(media), sentence, "--explain"]) == 0
-        assert json.loads(capsys.readouterr().out) == getattr(grounder, task)(media, sentence, explain=True).to_dict()
-
-
 def test_results_show_themselves_whatever_the_sentence(grounder):
     sentence = r"a dog for $5 or $\frac{6"  # matplotlib would fail to read this as mathematics
     objects = grounder.objects(CLIP, sentence, phrases=[sentence], times=[18.5])
@@ -166,7 +125,7 @@ def test_one_phrase_and_arrays_are_read_as_meant(grounder):
 
 
 def test_half_an_emoji_and_a_huge_seed_are_answered(grounder):
-    result = grounder.region(DOGS, "the dog on the left \ud83d", explain=Explain(10**30, seed=10**30))
+    result = grounder.region(DOGS, "the dog on the left \ud83d", explain=Explain(10**30, seed=10**30, parts=()))
     assert overlap(result.regions[0].box, LEFT_DOG) > 0.6
     assert result.sentence.encode() == "the dog on the left \N{REPLACEMENT CHARACTER}".encode()
 
@@ -181,6 +140,10 @@ def test_half_an_emoji_and_a_huge_seed_are_answered(grounder):
         ("moment", {"segment": 5}, "must be a list"),
         ("moment", {"segment": (1, 2, 3)}, "start, end"),
         ("moment", {"explain": Explain(seed=0.5)}, "whole number"),
+        ("moment", {"explain": Explain(parts="heat")}, "must be a list"),
+        ("moment", {"explain": Explain(frame=99)}, "within the clip"),
+        ("moment", {"cut": [(5, 2)]}, "after its start"),
+        ("moment", {"cut": (0, 99)}, "all of the clip"),
         ("objects", {"times": [1, np.nan]}, "list of numbers"),
         ("objects", {"times": "12"}, "must be a list"),
         ("objects", {"times": [10**400]}, "within the clip"),

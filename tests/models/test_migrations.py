@@ -88,3 +88,10 @@ def test_files_of_format_1_open_whole_and_can_be_saved_again(tmp_path, folder, t
     again, _ = storage.load(tmp_path / "again", task)
     torch.testing.assert_close(again.state_dict(), model.state_dict())
     assert again.config == model.config
+
+
+def test_a_vgn_of_format_1_keeps_its_unmerged_frames():
+    first, second = (
+        storage.load(FORMAT_1.with_name(f"format-{n}") / "encoders/vgn.safetensors", "moment")[0] for n in "12"
+    )
+    assert (first.config.encoders.merges_tokens, second.config.encoders.merges_tokens) == (False, True)

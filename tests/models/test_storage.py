@@ -50,7 +50,7 @@ def test_a_folder_may_hold_one_model_but_not_none(saved):
 
 
 @pytest.mark.parametrize("task", TASKS)
-@pytest.mark.parametrize("folder", ["checkpoints", "checkpoints/mil-only"])
+@pytest.mark.parametrize("folder", ["checkpoints", "checkpoints/untrained", "checkpoints/mil", "checkpoints/mil-ccl"])
 def test_bundled_checkpoints_are_small_and_say_where_they_came_from(folder, task):
     path = storage.path_in(ROOT / folder, task)
     network, provenance = storage.load(path, task)

@@ -1,16 +1,18 @@
 """Whole runs. Most use tiny stored features, so that they need no encoder."""
 
 import json
+import re
 import shutil
 import subprocess
 import sys
 from random import Random
+from statistics import median
 
 import pytest
 import torch
 from safetensors.torch import load_file
 
-from grounding.answers.grounder import Grounder
+from grounding import Explain, Grounder
 from grounding.core.errors import GroundingError
 from grounding.core.tasks import MODEL_NAMES, TASKS
 from grounding.encoders.reader import TrainedReader
@@ -59,22 +61,36 @@ def same(a, b):
 
 
 @pytest.mark.parametrize(
-    ("task", "metric"), [("moment", "R1@0.3"), ("region", "accuracy"), ("objects", "box_accuracy")]
+    ("task", "metric", "settings"),
+    [
+        ("moment", "R1@0.3", "--epochs 20 --ccl-epochs 3"),
+        # The papers' margins on these never switch off, and need far more pairs.
+        (
+            "region",
+            "accuracy",
+            "--epochs 20 --ccl-epochs 3 --ccl-keeps-mil --ccl-learning-rate 1e-4 --margin 0.3 --decay",
+        ),
+        ("objects", "box_accuracy", "--epochs 20 --margin 0.3 --decay"),
+    ],
 )
 @pytest.mark.slow
-def test_the_paper_preset_learns_without_labels(tmp_path, capsys, task, metric):
-    stored = tmp_path, write_stored_set(tmp_path, files=80)
-    # The papers' margins never switch off, and need far more pairs.
-    settings = "--epochs 20 --ccl-epochs 0 --batch-size 8 --decay --learning-rate 0.005 --hidden 64 --margin 0.3"
-    train(stored, task, tmp_path, *settings.split(), "--found-prior", 0.5)
-    capsys.readouterr()
-    scored = ["--manifest", str(stored[0] / f"{task}.jsonl"), "--checkpoints", str(tmp_path)]
+def test_the_paper_preset_learns_for_unseen_rows_and_does_not_saturate(tmp_path, capsys, task, metric, settings):
+    stored, manifest = (tmp_path, write_stored_set(tmp_path, files=120)), tmp_path / f"{task}.jsonl"
+    rows = manifest.read_text().splitlines(keepends=True)
+    manifest.write_text("".join(rows[:80])), (unseen := tmp_path / "unseen.jsonl").write_text("".join(rows[80:]))
+    shared = "--batch-size 8 --learning-rate 0.005 --hidden 64 --found-prior 0.5"
+    train(stored, task, tmp_path, *settings.split(), *shared.split())
+    assert "the new model is better than the untrained one" in capsys.readouterr().out
+    scored = ["--manifest", str(unseen), "--checkpoints", str(tmp_path), "--report", str(tmp_path / "r.html")]
     evaluate([*stored[1][task], *scored, "--mismatches", "--json"])
     subsets = json.loads(capsys.readouterr().out)["subsets"]
     found, absent = subsets["all"]["says_found"]["value"], subsets["other file's sentence"]["says_absent"]["value"]
     assert found + absent > 120  # a model that cannot tell the two apart totals 100
     assert subsets["all"][metric]["value"] > subsets["all"][metric]["untrained"]
     assert subsets["all"][metric]["ceiling"] == 100
+    if task != "objects":
+        answers = [json.loads(line)["answer"] for line in (tmp_path / "r.rows.jsonl").read_text().splitlines()[:40]]
+        assert 0.01 < median(answer[f"{task}s"][0]["score"] for answer in answers) < 0.999
     assert list(tmp_path.glob("tensorboard/*/events.*"))
     with pytest.raises(GroundingError, match="cannot open uploads"):
         Grounder(tmp_path).encoders(task)
@@ -239,6 +255,10 @@ def test_a_file_in_val_is_never_trained_on(stored, tmp_path, capsys):
 def test_ablation_table(stored, tmp_path, capsys):
     val = tmp_path / "val.jsonl"
     val.write_text((stored[0] / "region.jsonl").read_text())
+    ablate.main(flags(stored, "region", tmp_path, "--val", val, "--seeds", 0, 1, "--rows", "MIL, then CCL"))
+    *_, last = lines = [line for line in capsys.readouterr().out.splitlines() if line.startswith("|")]
+    assert len(lines) == 2 + 3
+    assert re.fullmatch(r"\| MIL, then CCL +\| [\d.]+ \([\d.]+ to [\d.]+\) +\| MIL +\| [-+].* to .*", last)
     ablate.main(flags(stored, "region", tmp_path, "--val", val))
     rows = [line.split("|")[1].strip() for line in capsys.readouterr().out.splitlines() if line.startswith("|")]
     assert rows[2:4] == ["untrained", "MIL"]
@@ -254,7 +274,7 @@ def test_with_no_arguments_all_three_are_trained_into_a_folder_of_their_own(tmp_
     assert {path.stem for path in folder.glob("*.safetensors")} == set(MODEL_NAMES.values())
     grounder = Grounder(folder)
     assert 5 < grounder.moment(CLIP, "a white bird").moments[0].start < 9
-    assert grounder.region(DOGS, "a dog", explain=True).explanation.proposals
+    assert grounder.region(DOGS, "a dog", explain=Explain(parts=())).explanation.proposals
 
 
 def test_joined_clips_keep_their_order():

@@ -1,5 +1,4 @@
 import os
-import shutil
 import socket
 import subprocess
 import sys
@@ -8,12 +7,10 @@ from contextlib import suppress
 
 import numpy as np
 import pytest
-from playwright.sync_api import expect, sync_playwright
 
-from tests.support import ROOT, write_video
-
-QUIET_BROWSER = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"]
-PATIENCE_MS = 120_000
+from tests.conftest import PATIENCE_MS
+from tests.support import DOGS, ROOT, write_video
+from tests.ui.bench import BOTTLE, LEFT, Bench
 
 
 @pytest.fixture(scope="session")
@@ -42,22 +39,11 @@ def app(cache, tmp_path_factory):
         server.wait()
 
 
-@pytest.fixture(scope="session")
-def browser():
-    found = [path for name in ("chromium", "chromium-browser", "google-chrome") if (path := shutil.which(name))]
-    path = os.environ.get("CHROMIUM") or next(iter(found), None)
-    if not path:
-        (pytest.fail if os.environ.get("CI") else pytest.skip)("Install Chromium, or set CHROMIUM to its path.")
-    expect.set_options(timeout=PATIENCE_MS)
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=path, args=QUIET_BROWSER)
-
-
 @pytest.fixture
 def page(app, browser):
-    context, errors = browser.new_context(viewport={"width": 1280, "height": 1000}), []
+    context, errors = browser.new_context(viewport={"width": 1366, "height": 768}), []
     context.set_default_timeout(PATIENCE_MS)
-    context.route(lambda url: not url.startswith(app), lambda route: route.abort())
+    context.route(lambda url: not url.startswith((app, "blob:")), lambda route: route.abort())
     opened = context.new_page()
     opened.on("pageerror", lambda error: errors.append(str(error)))
     opened.on("response", lambda response: response.status == 404 and errors.append(response.url))
@@ -65,6 +51,21 @@ def page(app, browser):
     yield opened
     context.close()
     assert errors == []
+
+
+@pytest.fixture
+def bench(page):
+    return Bench(page)
+
+
+@pytest.fixture
+def clip(bench):
+    return bench.example(BOTTLE)
+
+
+@pytest.fixture
+def photo(bench):
+    return bench.upload(DOGS).ask(LEFT)
 
 
 @pytest.fixture(scope="session")

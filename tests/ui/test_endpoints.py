@@ -9,8 +9,9 @@ import gradio as gr
 import httpx
 import pytest
 
+from grounding.core.progress import silent
+from grounding.ui.calls import Abandoned
 from grounding.ui.endpoints import add_endpoints
-from grounding.ui.visits import Abandoned
 from tests.support import DOGS, ROOT
 from tests.ui.calls import running_job
 
@@ -23,11 +24,11 @@ class SlowGrounder:
     def __init__(self):
         self.started, self.abandoned, self.released = (threading.Event() for _ in range(3))
 
-    def answer(self, task, row, explain, progress):
+    def answer(self, task, row, explain):
         self.started.set()
         try:
             while not self.released.wait(0.05):
-                progress(0, "")
+                silent(0, "")
         except Abandoned:
             self.abandoned.set()
             raise

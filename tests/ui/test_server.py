@@ -15,11 +15,12 @@ from gradio_client import Client, handle_file
 from gradio_client.exceptions import AppError
 from PIL import Image
 
+from grounding import GroundingError
 from grounding.core import turns
 from grounding.ui import zero_gpu
+from grounding.ui.calls import MOST_WAITING
 from grounding.ui.gate import is_served
-from grounding.ui.tab import MOST_WAITING
-from grounding.ui.visits import Abandoned, Visits
+from grounding.ui.storage import Storage
 from tests.support import BOTTLE_AT_11_5, CLIP, DOGS, LEFT_DOG, RIGHT_DOG, SCENES, TABLE, overlap, write_video
 from tests.ui.calls import running_job
 
@@ -36,7 +37,9 @@ SERVED = (
 
 def test_the_three_endpoints_and_no_others(app, grounder, tmp_path):
     client = Client(app, verbose=False)
-    assert set(client.view_api(return_format="dict")["named_endpoints"]) == {"/moment", "/region", "/objects"}
+    endpoints = client.view_api(return_format="dict")["named_endpoints"]
+    assert set(endpoints) == {"/moment", "/region", "/objects"}
+    assert [each["label"] for each in endpoints["/region"]["parameters"]] == ["media", "sentence", "explain"]
     best = client.predict(handle_file(CLIP), "a white cockatoo", api_name="/moment")["moments"][0]
     assert overlap((best["start"], best["end"]), SCENES["bird"]) > 0.7
     assert (
@@ -77,14 +80,13 @@ def test_the_feature_cache_is_not_served(app, cache):
         urllib.request.urlopen(f"{app}gradio_api/file={feature}")
 
 
-def test_leaving_stops_the_work():
-    visits = Visits()
-    visit = visits.of("session")
-    visit.note("clip", None)
-    visit.check("clip", is_wanted=True)
-    visits.end("session")
-    with pytest.raises(Abandoned):
-        visit.check("clip", is_wanted=True)
+@pytest.mark.parametrize(
+    "upload", ["", "../features", "x/../../running/a", str(DOGS), f"{'0' * 64}/..", f"{'0' * 64}/\0"]
+)
+def test_the_page_can_name_only_an_upload(tmp_path, upload):
+    (Storage(tmp_path).served / ("0" * 64)).mkdir()
+    with pytest.raises(GroundingError, match="expired"):
+        Storage(tmp_path).upload(upload)
 
 
 def test_zero_gpu_takes_large_batches_and_is_not_waited_for_twice(monkeypatch):

@@ -1,21 +1,22 @@
-"""What one tab's actions cost: the answer waits for no transcoding, and no frame is decoded twice."""
+"""What the page's actions cost: the answer waits for no transcoding, and no frame is decoded twice."""
 
 import shutil
 
 import pytest
 
 from grounding import Grounder
+from grounding.answers.sheets import Question
 from grounding.core.errors import GroundingError
-from grounding.core.progress import silent
 from grounding.media import isolation, motion, playable, video
 from grounding.ui.server import load_grounders
-from grounding.ui.workbench import Question, Workbench
+from grounding.ui.storage import Storage
+from grounding.ui.workbench import Request, Workbench
 from tests.support import CLIP, ROOT, write_video
 
 
 @pytest.fixture
-def bench(tmp_path):
-    return Workbench("moment", {"": Grounder(cache=tmp_path / "features")})
+def workbench(tmp_path):
+    return Workbench({"": Grounder(cache=tmp_path / "features")}, Storage(tmp_path))
 
 
 @pytest.fixture
@@ -26,23 +27,24 @@ def jobs(monkeypatch):
     return sent
 
 
-def two_seconds(grounder, path, **how):
-    path.parent.mkdir(exist_ok=True)
-    return write_video(path, list(grounder.clip(CLIP).frames([8.5, 11.5], (160, 120))), 1, **how)
+def two_seconds(grounder, workbench, name, visitor="1", **how):
+    (folder := workbench.storage.served / (visitor * 32)).mkdir()
+    return write_video(folder / name, list(grounder.clip(CLIP).frames([8.5, 11.5], (160, 120))), 1, **how)
 
 
-def test_the_answer_does_not_wait_for_the_player(bench, grounder, jobs, tmp_path):
-    upload, question = two_seconds(grounder, tmp_path / "old.avi", codec="mpeg4"), Question("a white cockatoo")
-    [opened] = bench.open(upload, silent)
+def test_the_answer_waits_for_neither_the_player_nor_an_explanation(workbench, grounder, jobs):
+    upload = str(two_seconds(grounder, workbench, "old.avi", codec="mpeg4"))
+    [opened] = workbench.act(Request("open", upload))
     assert opened["media"]["url"] is None
-    assert next(bench.ask(upload, question, silent))["answer"]["moments"][0]["start"] == 0
+    answer = next(workbench.act(Request("ask", upload, question=Question("a white cockatoo"))))["answer"]
+    assert (answer["moments"][0]["start"], answer["moments"][0]["end"], "explanation" in answer) == (0, 1, False)
     assert playable.write_transcoded not in jobs
-    *_, last = bench.transcode(upload, question, silent)
-    assert last["player"]["url"].endswith("transcoded.mp4")
+    [converted] = workbench.transcode(Request("transcode", upload))
+    assert converted["url"].endswith("transcoded.mp4")
 
 
-def test_a_clip_that_the_muxer_refuses_is_still_answered(bench, grounder, monkeypatch, tmp_path):
-    upload, stream, tries = two_seconds(grounder, tmp_path / "a.mp4"), isolation.stream, []
+def test_a_clip_that_the_muxer_refuses_is_still_answered(workbench, grounder, monkeypatch):
+    upload, stream, tries = str(two_seconds(grounder, workbench, "a.mp4")), isolation.stream, []
 
     def refusing(job, *given):
         if job is playable.write_repackaged:
@@ -51,30 +53,30 @@ def test_a_clip_that_the_muxer_refuses_is_still_answered(bench, grounder, monkey
         return stream(job, *given)
 
     monkeypatch.setattr(isolation, "stream", refusing)
-    assert [part["media"]["url"] for _ in range(2) for part in bench.open(upload, silent)] == [None, None]
+    assert [part["media"]["url"] for _ in range(2) for part in workbench.act(Request("open", upload))] == [None, None]
     assert len(tries) == 1
 
 
-def test_boxes_come_frame_by_frame_with_stills_from_the_same_decoding(bench, grounder, jobs, tmp_path):
-    first, second = (two_seconds(grounder, tmp_path / visitor / "a.mp4") for visitor in "12")
+def test_boxes_come_frame_by_frame_with_stills_from_the_same_decoding(workbench, grounder, jobs):
+    first, second = (two_seconds(grounder, workbench, "a.mp4", visitor) for visitor in "12")
     for upload, stills_so_far in ((first, [1, 2, 3, 4]), (second, [4])):  # the second finds its boxes in the cache
         jobs.clear()
-        parts = list(bench.box_nouns(upload, Question("a bird"), silent))
-        assert [len(part["objects"]["stills"]) for part in parts] == stills_so_far
+        parts = list(workbench.act(Request("box_nouns", str(upload), question=Question("a bird"))))
+        assert [len(part["nouns"]["stills"]) for part in parts] == stills_so_far
         assert len(list(upload.parent.rglob("still-*.jpg"))) == 4
         assert jobs.count(video.frames_at) + jobs.count(motion.flows_and_frames) == 1
 
 
 @pytest.mark.parametrize(
-    ("model", "task", "first"),
+    ("model", "kind", "first"),
     [
-        ("vgn", "region", "Full training"),
-        ("ign", "region", "Yours (mine)"),
-        ("frame_mil", "moment", "Yours (mine), with the bundled VGN"),
+        ("vgn", "for_photos", "Ours"),
+        ("ign", "for_photos", "Yours (mine)"),
+        ("frame_mil", "for_clips", "Yours (mine), with the bundled VGN"),
     ],
 )
-def test_a_folders_name_is_not_lent_to_a_bundled_model(tmp_path, model, task, first):
+def test_a_folders_name_is_not_lent_to_a_bundled_model(tmp_path, model, kind, first):
     (mine := tmp_path / "mine").mkdir()
     shutil.copy(ROOT / "checkpoints" / f"{model}.safetensors", mine)
-    names = list(Workbench(task, load_grounders(mine, [mine], False, tmp_path)).grounders)
-    assert (names[0], len(names)) == (first, 2 if first == "Full training" else 4)
+    names = list(getattr(Workbench(load_grounders(mine, [mine], False, tmp_path), Storage(tmp_path)), kind))
+    assert (names[0], len(names)) == (first, 4 if first == "Ours" else 6)

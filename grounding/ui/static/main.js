@@ -89,7 +89,7 @@ function described(scene, settings) {
   writeExports();
   return [
     h(
-      `div.main${state.source ? ".working" : ""}${passing.dropping ? ".dropping" : ""}`,
+      `div.desk${state.source ? ".working" : ""}${passing.dropping ? ".dropping" : ""}`,
       {},
       header(),
       askBar(),

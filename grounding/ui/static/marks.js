@@ -12,22 +12,20 @@ export function select(scene, number) {
   if (scene.isClip) play(extentOf(scene.proposals[number]));
 }
 
-/** All that match; or the best guess, dashed. */
+/** All that match, of which the first has the label; or the best guess, dashed. */
 export function answerMarks(answer, kind = "answer", label = null) {
   const [best] = answer.moments ?? answer.regions;
   if (!answer.found || answer.seen) return [markOf(best, `${kind}.guess`, label ? `${label}: a guess` : "a guess")];
-  return answer.matches.map((match) => markOf(match, kind, label));
+  return answer.matches.map((match, n) => (n ? markOf(match, `${kind}.also`) : markOf(match, kind, label))).reverse();
 }
 
-/** The same by their names, and the selection if it is none of them. */
-export function chosenMarks({ answer, proposals, selected }) {
+/** The selection by its name, over all else that matches. */
+export function chosenMarks({ answer, proposals, selected, name }) {
   if (!proposals) return answer ? answerMarks(answer) : [];
-  const { matching, names } = answer.said;
-  return [...new Set([...matching, selected])].map((n) => {
-    const kind = matching.includes(n) ? "answer" : n ? "other" : "answer.guess";
-    const label = kind === "answer.guess" ? "a guess" : names[n];
-    return markOf(proposals[n], n === selected ? `${kind}.selected` : kind, label);
-  });
+  const { matching } = answer.said;
+  const kind = matching.includes(selected) ? "answer" : selected ? "other" : "answer.guess";
+  const others = matching.filter((n) => n !== selected).map((n) => markOf(proposals[n], "answer.also"));
+  return [...others, markOf(proposals[selected], `${kind}.selected`, kind === "answer.guess" ? "a guess" : name)];
 }
 
 export function scoreMarks(proposals, scores = proposals.map(({ score }) => score)) {

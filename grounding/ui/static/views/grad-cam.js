@@ -48,7 +48,7 @@ export function gradCam(scene) {
     panel,
     dimmed: true,
     ...heatOf(heat.answer),
-    marks: [...inSets, ...chosenMarks(scene)],
+    marks: [...inSets, chosenMarks(scene).at(-1)],
     onMoved: (frame) => update({ frame }),
   };
 }
