@@ -30,13 +30,18 @@ def grounder(cache):
 
 @pytest.fixture(scope="session")
 def browser():
+    """Chromium; or the Firefox that FIREFOX names, which Playwright 1.58 can drive."""
     found = [path for name in ("chromium", "chromium-browser", "google-chrome") if (path := shutil.which(name))]
-    path = os.environ.get("CHROMIUM") or next(iter(found), None)
-    if not path:
+    path, firefox = os.environ.get("CHROMIUM") or next(iter(found), None), os.environ.get("FIREFOX")
+    if not (path or firefox):
         (pytest.fail if os.environ.get("CI") else pytest.skip)("Install Chromium, or set CHROMIUM to its path.")
     expect.set_options(timeout=PATIENCE_MS)
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=path, args=[*QUIET_BROWSER, *FAKE_CAMERA])
+        if firefox:
+            camera = {"media.navigator.streams.fake": True, "media.navigator.permission.disabled": True}
+            yield playwright.firefox.launch(channel="moz-firefox", executable_path=firefox, firefox_user_prefs=camera)
+        else:
+            yield playwright.chromium.launch(executable_path=path, args=[*QUIET_BROWSER, *FAKE_CAMERA])
 
 
 @pytest.hookimpl(tryfirst=True)

@@ -32,7 +32,7 @@ class Stage:
         shape = figure.bbox.width / STRIP_FRAMES / (0.8 * figure.bbox.height * heights[-2] / sum(heights))
         frames = pictures.frames(answer, spread_times((0, answer.duration), STRIP_FRAMES), 320)
         cells = [ImageOps.fit(Image.fromarray(frame), (round(160 * shape), 160)) for frame in frames]
-        rows[-2].imshow(np.hstack(cells), aspect="auto")
+        rows[-2].imshow(np.hstack([np.asarray(cell) for cell in cells]), aspect="auto")
         rows[-2].axis("off")
         self.axes = rows[-1]
         self.axes.set(xlim=(0, answer.duration), ylim=(0, 1.05), yticks=(0, 0.5, 1), ylabel="score")

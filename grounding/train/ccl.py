@@ -82,9 +82,7 @@ class CclObjective(Objective):
         scores, terms = model(encoded), {}
         if recipe.target_weight:
             target = self.targets(examples, encoded, scores)
-            terms["targets"] = recipe.target_weight * target_loss(
-                scores.logits, encoded.proposals.mask, target, recipe.focus
-            )
+            terms["targets"] = recipe.target_weight * target_loss(scores.logits, encoded.proposals.mask, target)
         if recipe.mil_weight and (phase == "mil" or recipe.ccl_keeps_mil):
             apart = unrelated([example.row for example in examples]).to(scores.logits.device)
             mil = self.pretraining.losses(model, encoded, scores, apart, generator)
@@ -122,9 +120,8 @@ class CclObjective(Objective):
             processes.take_from_first(vectors)
 
 
-def target_loss(logits: Tensor, mask: Tensor, target: Target, focus: float) -> Tensor:
+def target_loss(logits: Tensor, mask: Tensor, target: Target) -> Tensor:
     """Cross-entropy teaches the order; the binary term gives each score a meaning of its own. [B, T] to [B]."""
     choice, quality = target
     each = F.binary_cross_entropy_with_logits(logits, quality, reduction="none")
-    each = each * (1 + focus * logits.detach().sigmoid())  # only the high scores are ever read
     return -(choice * logits.log_softmax(-1)).sum(-1) + 4 * (each * mask).sum(-1) / mask.sum(-1)

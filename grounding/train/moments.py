@@ -31,7 +31,7 @@ Window = tuple[int, int]
 
 TRIMMED_STEPS = 40  # a longer clip is taken to show more than its sentence says
 TEMPERATURE = 0.5
-THROUGHOUT = 0.25  # of the videos on one topic
+THROUGHOUT = 0.18  # of the videos on one topic
 CANDIDATES = 40  # clips drawn, of which the most alike make a video on one topic
 REMEMBERED = 2048  # trimmed clips, of up to 120 kB
 

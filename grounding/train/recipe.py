@@ -31,7 +31,6 @@ class Recipe:
     new_words: int = setting(0, "learn up to this many nouns that the encoders do not know")
 
     top_n: int = setting(3, "VGN, IGN: scores averaged into the alignment", least=1)
-    focus: float = setting(0.0, "VGN, IGN: how much more a high score's own target counts than a low one's")
     diversity_weight: float = setting(0.01, "VGN, IGN: beta of Eq. 2")
     negatives: Negatives = setting("random", "VGN, IGN: hard negative mining or proposal masking, as in Table 5")
     ccl_epochs: float = setting(1.0, "VGN, IGN: passes with counterfactual contrastive learning")
@@ -88,7 +87,6 @@ def preset(name: Preset, task: Task) -> Recipe:
                 learning_rate=4e-3,
                 hidden=48,
                 mil_weight=0.02,
-                focus=8,
                 found_prior=0.68,
             ),
             "region": Recipe(

@@ -42,7 +42,7 @@ EXAMPLES = (
     Example("A plural", "two-dogs.jpg", "both dogs"),
     Example("Not there", "coffee.jpg", "a slice of cake"),
     Example("A moment, and its things", "four-scenes.mp4", "a hand holds a black bottle", 13),
-    Example("An action in one scene", "cockatoo.mp4", "the bird pushes its beak up close", 2),
+    Example("An action in one scene", "cockatoo.mp4", "the bird shows its orange crest", 12),
     Example("A repeated event", "dog-three-times.mp4", "a white dog lies on the floor", 1),
     Example("Which time", "dog-three-times.mp4", "the last time a white dog lies on the floor", 5),
 )

@@ -141,12 +141,10 @@ def test_a_deleted_cache_folder_is_made_again_and_a_blocked_one_is_named(app, ca
 
 def test_long_clips_hold_up_nothing_else(app, grounder, hour, tmp_path):
     client, room = Client(app, verbose=False, max_workers=60), MOST_WAITING + turns.CLIPS.workers
-    short = write_video(
-        tmp_path / "short.mp4", list(grounder.clip(CLIP).frames([7.5, 8.5, 9.5, 17.5, 18.5, 19.5], (96, 72))), 1
-    )
+    short = write_video(tmp_path / "short.mp4", list(grounder.clip(CLIP).frames([8.5, 18.5], (96, 72))), 1)
     jobs = [running_job(client, hour) for _ in range(2)]
     try:
-        assert client.predict(handle_file(short), "a white dog", api_name="/moment")["moments"][0]["start"] == 3
+        assert client.predict(handle_file(short), "a white dog", api_name="/moment")["moments"][0]["start"] == 1
         jobs += [running_job(client, hour) for _ in range(room - 2)]
         extra = client.submit(handle_file(hour), "a dog", api_name="/moment")
         [refused], _ = wait([job.future for job in (*jobs, extra)], 120, FIRST_COMPLETED)

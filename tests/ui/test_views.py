@@ -20,7 +20,7 @@ HEADLINES = [
     "Found 2:",
     "Nothing here",
     " to 17",
-    " to [789]",
+    "^(9|10).* to 14",
     "Found 3 times",
     "^16.* to 19",
 ]

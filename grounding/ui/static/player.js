@@ -97,7 +97,7 @@ export function transport(media) {
       value: video.currentTime.toFixed(1),
       oninput,
     }),
-    h("output", {}, `${video.currentTime.toFixed(1)} s`),
+    h("time", {}, `${video.currentTime.toFixed(1)} s`),
     button(video.muted ? "Unmute" : "Mute", () => (video.muted = !video.muted)),
   ];
 }
