@@ -15,9 +15,10 @@ PAIRS = 40
 NEGLIGIBLE = 0.02  # as a share of the starting point's loss
 
 
-def compared(before: Objective, after: Objective, rows: Sequence[Row], name: str) -> str:
+def compared(before: Objective, reworded: Objective, after: Objective, rows: Sequence[Row], name: str) -> str:
+    """`reworded` is the starting point with the new words. Those change the targets, so it gives the earlier loss."""
     sample = Random(0).sample(list(rows), min(len(rows), PAIRS))
-    old, new = (_measured(objective, sample, rows) for objective in (before, after))
+    old, new = _measured(before, reworded, sample, rows), _measured(after, after, sample, rows)
     lines, worse, better = [], False, False
     for metric, title, scale, sign in ((METRIC, "picks its own file, %", 1, 1), ("loss", "training's loss", 100, -1)):
         if (key := ("all", metric)) not in new.entries:
@@ -33,16 +34,16 @@ def compared(before: Objective, after: Objective, rows: Sequence[Row], name: str
 
 
 @torch.no_grad()
-def _measured(objective: Objective, sample: Sequence[Row], rows: Sequence[Row]) -> Tally:
+def _measured(objective: Objective, for_loss: Objective, sample: Sequence[Row], rows: Sequence[Row]) -> Tally:
     def chance(shown: Row, asked: Row) -> float:
         return float(objective.model.presence(objective.evidence(shown, asked)).max())
 
-    objective.model.eval()
+    objective.model.eval(), for_loss.model.eval()
     tally = Tally()
     for row in tqdm(sample, "Comparing"):
         random = Random(row.sentence)
         other = random.choice([each for each in rows if each.media != row.media])
-        loss = float(sum(objective.losses([row, other], "mil", random).values()))
+        loss = float(sum(for_loss.losses([row, other], "mil", random).values()))
         outcomes = [*own_file_outcomes(row, rows, chance), Outcome("loss", loss)]
         tally.add(row, outcomes, "all")
     return tally

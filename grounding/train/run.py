@@ -65,7 +65,8 @@ def train(
     learnt_from, held_out = _split(rows, recipe.seed)
 
     first = starting_model(task, recipe, source, rows, visual_dim, start)
-    model = with_new_words(first, learnt_from, source, recipe)
+    reworded = with_new_words(first, learnt_from, source, recipe)
+    model = copy.deepcopy(reworded)
     objective = objective_for(model, source, learnt_from, recipe)
     settings = (model.config, recipe, processes.count(), provenance.data_digest, start and start.digest)
     run = f"{MODEL_NAMES[task]}-{hashlib.sha256(repr(settings).encode()).hexdigest()[:12]}"
@@ -79,8 +80,8 @@ def train(
         files = len({row.media for row in rows})
         storage.save(model, replace(provenance, pairs=len(rows), media_files=files, recipe=asdict(recipe)), path)
         resume_file.unlink(missing_ok=True)
-        before, after = (objective_for(each, source, held_out, recipe) for each in (first, model))
-        processes.say(compared(before, after, held_out, start.name if start else "the untrained one"))
+        before, between, after = (objective_for(each, source, held_out, recipe) for each in (first, reworded, model))
+        processes.say(compared(before, between, after, held_out, start.name if start else "the untrained one"))
         if held_out is learnt_from:
             processes.say("There were too few files to hold any out, so it has seen those pairs.")
     return path
@@ -126,7 +127,6 @@ def starting_model(
 
 
 def with_new_words(model: Model, rows: Sequence[Row], source: Source, recipe: Recipe) -> Model:
-    """A copy to train."""
     found = new_words(model.config.task, rows, _reading_for(model, source), recipe) if source.settings else iter(())
     if entries := list(islice(found, recipe.new_words)):
         processes.say(f"Learnt the new words: {', '.join(entry.word for entry in entries)}.")

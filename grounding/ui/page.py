@@ -13,6 +13,7 @@ from grounding.core.tasks import TASKS
 from grounding.render import palette
 from grounding.ui.endpoints import add_endpoints, add_page_calls
 from grounding.ui.examples import EXAMPLES
+from grounding.ui.gate import SCRIPTS
 from grounding.ui.storage import KEEP_S, Storage
 from grounding.ui.workbench import Workbench
 
@@ -20,7 +21,9 @@ MOST_QUEUED = 500  # only a backstop: each kind of long work has its own limit
 THEME = gr.themes.Default(
     primary_hue="emerald", font=["system-ui", "sans-serif"], font_mono=["ui-monospace", "monospace"]
 )
-HEAD = f'<link rel="stylesheet" href="workbench/page.css"><style>{palette.CSS_VARIABLES}</style>'
+# Named here, the modules load together and not one import after another.
+MODULES = "".join(f'<link rel="modulepreload" href="{path[1:]}">' for path in SCRIPTS if path.endswith(".js"))
+HEAD = f'<link rel="stylesheet" href="workbench/page.css"><style>{palette.CSS_VARIABLES}</style>{MODULES}'
 START = 'import(new URL("workbench/main.js", document.baseURI)).then((main) => main.start(element, {}))'
 
 

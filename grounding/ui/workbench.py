@@ -34,7 +34,7 @@ TICKS = 5
 
 @dataclass(frozen=True)
 class Request:
-    action: Literal["open", "prepare", "ask", "explain", "edit", "box_nouns", "export", "transcode"]
+    action: Literal["open", "prepare", "ask", "explain", "edit", "box_nouns", "weigh_nouns", "export", "transcode"]
     upload: str = ""
     example: int | None = None
     question: Question = field(default_factory=Question)
@@ -128,6 +128,15 @@ class Workbench:
         yield {"answer": shown.answer(after), "change": wording.after_edit(before, after)}
 
     def box_nouns(self, asking: Asking, request: Request) -> Iterator[Parts]:
+        """The tracks, for the player."""
+        question, grounder = request.question, asking.grounder(request.question.model)
+        for result in grounder.objects_so_far(
+            self._clip(asking), question.sentence, question.phrases, question.segment
+        ):
+            yield {"nouns": result.to_dict()}
+
+    def weigh_nouns(self, asking: Asking, request: Request) -> Iterator[Parts]:
+        """The same with the frames' stills, and then with frames from the rest of the clip."""
         clip, question = self._clip(asking), request.question
         segment = checked_segment(question.segment, clip.duration_s)
         silent(0, "Finding the nouns")

@@ -1,7 +1,9 @@
 """The page, used as a visitor would."""
 
+import io
 import re
 
+import httpx
 from playwright.sync_api import expect
 
 BOTTLE, LEFT = "a hand holds a black bottle", "the dog on the left"
@@ -77,11 +79,15 @@ class Bench:
         held = []
 
         def route(call):
-            is_first = f'"action":"{action}"' in call.request.post_data and not held
+            is_first = f'"action":"{action}"' in (call.request.post_data or "") and not held
             return held.append(call) if is_first else call.fallback()
 
         self.page.route("**/call/page", route)
         return held
+
+
+def fetched(download):
+    return io.BytesIO(httpx.get(download.url).content)
 
 
 def numbers_in(text):

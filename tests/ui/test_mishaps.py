@@ -108,7 +108,7 @@ def test_stop_keeps_a_provisional_answer_and_a_waiting_job_shows_its_place(bench
 
 
 def test_typed_nouns_are_kept_and_stopped_work_is_not_shown_as_final(bench):
-    held = bench.holding("box_nouns")
+    held = bench.holding("weigh_nouns")
     panel = bench.example(BOTTLE).view("Frames")
     field = panel.get_by_role("textbox")
     field.fill("bottle, ?!")

@@ -12,7 +12,7 @@ from playwright.sync_api import expect
 from grounding import Explain
 from grounding.ui.examples import EXAMPLES
 from tests.support import BOTTLE_AT_11_5, CLIP, DOGS, LEFT_DOG, RIGHT_DOG, SCENES, overlap
-from tests.ui.bench import BOTTLE, CLIP_SIZE, DOGS_SIZE, LEFT, is_in_view, numbers_in
+from tests.ui.bench import BOTTLE, CLIP_SIZE, DOGS_SIZE, LEFT, fetched, is_in_view, numbers_in
 
 HEADLINES = [
     "Found it",
@@ -171,17 +171,17 @@ def test_exports_pressed_together_all_come_and_follow_the_selection(clip):
     assert [file.suggested_filename[:-4].rstrip(".") for file in files] == [
         f"{k}-guess_{start:.1f}-{end:.1f}s" for k in kinds
     ]
-    figure, cut, answer, every = (file.path() for file in files)
-    assert (b"<svg" in figure.read_bytes(), every.read_bytes()[:4]) == (True, b"%PDF")
-    assert json.loads(answer.read_text())["explanation"]["proposal"] > 0
-    with av.open(str(cut)) as container:
+    figure, cut, answer, every = map(fetched, files)
+    assert (b"<svg" in figure.read(), every.read(4)) == (True, b"%PDF")
+    assert json.load(answer)["explanation"]["proposal"] > 0
+    with av.open(cut) as container:
         assert container.duration / av.time_base == pytest.approx(end - start, abs=0.15)
 
 
 def test_a_clip_with_boxes_has_them_however_early_it_is_asked_for(bench):
     bench.holding("box_nouns")
-    file = bench.upload(CLIP).ask(BOTTLE).download(re.compile("with boxes")).path()
-    with av.open(str(file)) as container:
+    file = fetched(bench.upload(CLIP).ask(BOTTLE).download(re.compile("with boxes")))
+    with av.open(file) as container:
         frames = list(container.decode(video=0))
     pixels = frames[len(frames) // 2].to_ndarray(format="rgb24").astype(int)
     assert ((pixels[..., 1] - pixels[..., 0]) > 90).sum() > 1000
@@ -194,14 +194,15 @@ def test_text_stays_text_and_a_guess_is_never_drawn_as_a_find(photo):
     expect(photo.stage.locator(".box.guess")).to_have_text("a guess")
     saved = photo.download("Photo with box 1")
     assert saved.suggested_filename.startswith("photo-guess_box-")
-    pixels = np.array(Image.open(saved.path())).astype(int)
+    pixels = np.array(Image.open(fetched(saved))).astype(int)
     assert (pixels.shape, (np.abs(pixels - (0, 158, 115)).sum(-1) < 40).sum() < 50) == ((900, 1200, 3), True)
 
 
 def test_the_stage_and_the_answer_stay_in_view(clip):
     for title in ("Scores", "Grad-CAM", "What if", "Frames", "Compare", "Save"):
-        clip.view(title).locator("button, input").last.scroll_into_view_if_needed()
+        clip.view(title).evaluate("(panel) => panel.parentElement.scrollTo(0, 1e5)")
         assert is_in_view(clip.stage)
+        assert sum(clip.panel.bounding_box()[part] for part in ("y", "height")) <= 768
     assert is_in_view(clip.verdict)
 
 

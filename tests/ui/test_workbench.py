@@ -61,7 +61,7 @@ def test_boxes_come_frame_by_frame_with_stills_from_the_same_decoding(workbench,
     first, second = (two_seconds(grounder, workbench, "a.mp4", visitor) for visitor in "12")
     for upload, stills_so_far in ((first, [1, 2, 3, 4]), (second, [4])):  # the second finds its boxes in the cache
         jobs.clear()
-        parts = list(workbench.act(Request("box_nouns", str(upload), question=Question("a bird"))))
+        parts = list(workbench.act(Request("weigh_nouns", str(upload), question=Question("a bird"))))
         assert [len(part["nouns"]["stills"]) for part in parts] == stills_so_far
         assert len(list(upload.parent.rglob("still-*.jpg"))) == 4
         assert jobs.count(video.frames_at) + jobs.count(motion.flows_and_frames) == 1

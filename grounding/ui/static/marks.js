@@ -2,14 +2,14 @@
 
 import { extentOf } from "./dom.js";
 import { play, video } from "./player.js";
-import { update } from "./state.js";
+import { state, update } from "./state.js";
 
 export const markOf = (proposal, kind, label) => ({ extent: extentOf(proposal), score: proposal.score, kind, label });
 
 /** The one selection of the page. */
 export function select(scene, number) {
   update({ selected: number, frame: null });
-  if (scene.isClip) play(extentOf(scene.proposals[number]));
+  if (scene.isClip && state.view !== "grad-cam") play(extentOf(scene.proposals[number]));
 }
 
 /** All that match, of which the first has the label; or the best guess, dashed. */

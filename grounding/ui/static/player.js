@@ -10,7 +10,7 @@ let [upload, needsCopy, played, cued] = [null, false, null, null];
 let movedByHand = (_time) => {};
 
 function eachFrame() {
-  if (played && video.currentTime >= played[1] - 0.06) {
+  if (played && !video.seeking && video.currentTime >= played[1] - 0.06) {
     played = null;
     video.pause();
   }
@@ -86,7 +86,8 @@ export function screen(media, onMoved) {
 }
 
 export function transport(media) {
-  const oninput = ({ target }) => seekByHand(Number(target.value));
+  const oninput = ({ target }) => seek(Number(target.value));
+  const onchange = () => movedByHand(video.currentTime);
   return [
     button(video.paused ? "Play" : "Pause", toggle),
     h("input", {
@@ -96,6 +97,7 @@ export function transport(media) {
       step: 0.1,
       value: video.currentTime.toFixed(1),
       oninput,
+      onchange,
     }),
     h("time", {}, `${video.currentTime.toFixed(1)} s`),
     button(video.muted ? "Unmute" : "Mute", () => (video.muted = !video.muted)),

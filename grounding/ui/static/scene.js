@@ -38,7 +38,7 @@ export function currentScene() {
     extent: segment,
     name: answer.said.names[selected],
     worded: words.length <= MOST_WORDS_UNASKED ? explained(["words"]).answer : null,
-    nouns: (model) => asking("box_nouns", { segment, phrases: state.phrases, model }),
+    nouns: (model, action = "box_nouns") => asking(action, { segment, phrases: state.phrases, model }),
   };
 }
 

@@ -10,7 +10,7 @@ import { awaiting, how, legend, term, textForm, toggle } from "../widgets.js";
 const CLUSTER_CROPS = 8;
 
 export function frames(scene) {
-  const job = scene.nouns();
+  const job = scene.nouns(undefined, "weigh_nouns");
   const things = job.nouns?.objects ?? [];
   const listed = state.typed.nouns ?? (state.phrases ?? things.map(({ phrase }) => phrase)).join(", ");
   const thing = things[state.noun] ?? things[0];

@@ -11,7 +11,7 @@ export function whatIf(scene) {
   const isEdited = state.without.length + state.wordsOff.length > 0;
   const edited = isEdited && scene.asking("edit", { without: state.without, words_off: state.wordsOff });
   const worded = scene.explained(["words"]);
-  const search = worded.phase !== "running" && scene.explained(["removals"], { proposal: 0 });
+  const search = worded.phase === "done" && scene.explained(["removals"], { proposal: 0 });
   const six = scene.explained([], { ...scene.steered, proposal: 0 });
   const panel = [
     how(
