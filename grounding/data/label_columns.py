@@ -1,6 +1,7 @@
 """The labels in one row of a table, as a manifest would give them."""
 
 import re
+import unicodedata
 from collections.abc import Mapping, Sequence
 from functools import reduce
 from typing import Any
@@ -11,7 +12,6 @@ CORNERS = (("x1", "y1", "x2", "y2"), ("xmin", "ymin", "xmax", "ymax"), ("left", 
 CORNER_AND_SIZE = (("x", "y", "w", "h"), ("x", "y", "width", "height"), ("left", "top", "width", "height"))
 TIMES = tuple((f"start{ending}", f"end{ending}") for ending in ("", "time", "s", "sec", "seconds"))
 YES, NO = ("true", "yes", "y", "1", "x"), ("false", "no", "n", "0", "")
-NUMBER = r"-?\d+(?:[.,]\d+)?"
 
 
 def labels_in(cells: Mapping[str, str]) -> dict[str, Any]:
@@ -58,8 +58,13 @@ def _seconds(cell: str) -> float:
 
 
 def _number(cell: str) -> float:
-    if not re.fullmatch(NUMBER, cell):
+    """Of a point and a comma, the last is the decimal mark."""
+    written = "".join(unicodedata.normalize("NFKC", cell).split())
+    if re.fullmatch(r"[1-9]\d{0,2},\d{3}", written):
+        raise GroundingError(f"The comma in {cell!r} may mark thousands or decimals. Use a point, or no mark.")
+    plain = re.sub(r"[.,](?=\d{3}[.,])", "", written).replace(",", ".")
+    if not re.fullmatch(r"-?\d+(\.\d+)?([eE][-+]?\d+)?", plain):
         raise GroundingError(
             f"A label has {cell!r} where a number should be." if cell else "A label is half filled in."
         )
-    return float(cell.replace(",", "."))
+    return float(plain)

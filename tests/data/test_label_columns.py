@@ -21,6 +21,7 @@ def read(folder, header, cells, labelled=True):
         ("box", "10,20,30,40", Labels(box=(10, 20, 30, 40))),
         ("Start (s);End (s)", "1,5;4 s", Labels(moment=(1.5, 4))),
         ("start_time;end_time", "0:59.5;0:01:15", Labels(moment=(59.5, 75))),
+        ("start;end", "1.2E+03;1.300,5", Labels(moment=(1200, 1300.5))),
         ("start;end;absent", ";;Yes", Labels(absent=True)),
         ("width;height", "640;480", Labels()),
     ],
@@ -34,6 +35,7 @@ def test_labels_as_people_write_them(tmp_path, header, cells, labels):
     [
         ("bbox", "10 20 30 40", "corner and a size"),
         ("box", "0.1 0.2 0.3 0.4", "fractions"),
+        ("start;end", "1,200;1500", "thousands or decimals"),
         ("start;end", "4;", "half filled"),
         ("start;end", "4;soon", "'soon'"),
         ("start;end", "4;2", "after its start"),

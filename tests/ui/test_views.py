@@ -202,7 +202,7 @@ def test_the_stage_and_the_answer_stay_in_view(clip):
     for title in ("Scores", "Grad-CAM", "What if", "Frames", "Compare", "Save"):
         clip.view(title).evaluate("(panel) => panel.parentElement.scrollTo(0, 1e5)")
         assert is_in_view(clip.stage)
-        assert sum(clip.panel.bounding_box()[part] for part in ("y", "height")) <= 768
+        assert is_in_view(clip.page.locator(".side"))
     assert is_in_view(clip.verdict)
 
 

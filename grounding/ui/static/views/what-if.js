@@ -68,7 +68,8 @@ function wordSwitch(word, n, answer) {
   });
 }
 
-const outcome = ({ change, answer }) => h("p", {}, h("strong", {}, change), ` Now: ${answer.said.headline}.`);
+const outcome = ({ change, answer }) =>
+  h("p", {}, h("strong", {}, change), ` ${answer.moments ? answer.said.sure : `${answer.said.headline}.`}`);
 
 function removals({ said, explanation }) {
   const tried = (removal) =>
