@@ -121,12 +121,12 @@ def write_stored_set(folder, files=12):
         frames, regions = random.normal(size=(32, 12)) * 0.3, random.normal(size=(3, 4, 12)) * 0.3
         frames[start : start + 16] += look
         regions[:, slot] += look
-        np.savez(folder / "moment" / f"{n}.npz", frames=frames, duration=64)
+        np.savez(folder / "moment" / f"{n}.npz", frames=frames, duration=16)
         np.savez(folder / "region" / f"{n}.npz", regions=regions[0], boxes=boxes, size=[100, 100])
         timed = {"times": [0.5, 1.5, 2.5], "duration": 3, "size": [100, 100]}
         np.savez(folder / "objects" / f"{n}.npz", regions=regions, boxes=np.stack([boxes] * 3), **timed)
         row, box = {"media": f"{n}.mp4", "sentence": f"the {things[n % 4]}"}, boxes[slot].tolist()
-        lines["moment"].append({**row, "moment": [2 * start, 2 * start + 32]})
+        lines["moment"].append({**row, "moment": [start / 2, start / 2 + 8]})
         lines["region"].append({**row, "box": box})
         lines["objects"].append({**row, "phrases": [things[n % 4]], "times": [0.5, 2.5], "tracks": [[box, box]]})
     for task, rows in lines.items():

@@ -15,6 +15,7 @@ from grounding.core.extents import Span, spread_times
 from grounding.features.boxes import Boxes
 from grounding.features.sources import ClipFeatures, Source
 from grounding.models.frame_mil.losses import contextual_weights
+from grounding.models.priors.linking import bridged
 from grounding.models.priors.objects import Bag, ObjectModel, ObjectScores
 from grounding.proposals import bags
 from grounding.results.answers import PRESENT_FROM, GroundedObject, ObjectFrame, Region
@@ -84,7 +85,7 @@ class Followed:
         clip, time_s = self.seen[clearest := int(scored.own[0].argmax())]
         crop = clip.crop_at(time_s, bag.boxes_xyxy[clearest, scored.logits[0, clearest].argmax()].tolist())
         named = self.model.prior.rightly_named(crop.to(signs), bags.pictured([self.text], self.source)[0].to(signs))
-        confidences = self.model.presence(signs).clamp(max=float(named)).tolist()
+        confidences = bridged(self.model.presence(signs)).clamp(max=float(named)).tolist()
         order = scored.logits[0].argsort(dim=-1, descending=True, stable=True)
         scores, chosen = scored.matches.similarities[0], (torch.arange(len(order)), order[:, 0])
         similarity, boxes = scores[chosen], (bag.boxes_xyxy.cpu() * torch.tensor(size * 2)).tolist()

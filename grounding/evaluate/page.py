@@ -68,9 +68,7 @@ def _view(record: Record) -> tuple[object, ...]:
 
 
 def _sureness(record: Record) -> float:
-    """Of a row that names nothing in view, the mistake is to find it."""
-    is_absent = record.row.labels and record.row.labels.absent
-    return getattr(record.results[MODEL], "confidence" if is_absent else "certainty", 0)
+    return getattr(record.results[MODEL], "certainty", 0)
 
 
 def _by_kind(scored: Scored) -> report.Table:

@@ -77,13 +77,14 @@ def test_a_closer_look(grounder, tmp_path, size, scale, corner, sentence):
 
 def test_the_order_is_carried_by_the_graph(grounder):
     explanations = [
-        grounder.region(DOGS, "second dog from the right", explain=Explain(seed=n)).explanation for n in range(12)
+        grounder.region(DOGS, "second dog from the right", explain=Explain(seed=n, parts=())).explanation
+        for n in range(40)
     ]
     runs = [run for why in explanations for run in why.counterfactuals if run.level == "relation"]
     destructive, robust = (
         sum(run.winner != 0 for run in runs if run.kind == kind) for kind in ("destructive", "robust")
     )
-    assert destructive >= 2 > robust
+    assert destructive >= max(4, 3 * robust)
 
 
 def test_another_language_is_refused(grounder):

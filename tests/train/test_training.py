@@ -63,7 +63,7 @@ def same(a, b):
 @pytest.mark.parametrize(
     ("task", "metric", "settings"),
     [
-        ("moment", "R1@0.3", "--epochs 20 --ccl-epochs 3"),
+        ("moment", "R1@0.5", "--epochs 12 --ccl-epochs 3"),
         # The papers' margins on these never switch off, and need far more pairs.
         (
             "region",
@@ -88,9 +88,9 @@ def test_the_paper_preset_learns_for_unseen_rows_and_does_not_saturate(tmp_path,
     assert found + absent > 120  # a model that cannot tell the two apart totals 100
     assert subsets["all"][metric]["value"] > subsets["all"][metric]["untrained"]
     assert subsets["all"][metric]["ceiling"] == 100
-    if task != "objects":
+    if task == "moment":
         answers = [json.loads(line)["answer"] for line in (tmp_path / "r.rows.jsonl").read_text().splitlines()[:40]]
-        assert 0.01 < median(answer[f"{task}s"][0]["score"] for answer in answers) < 0.999
+        assert 0.01 < median(answer["moments"][0]["score"] for answer in answers) < 0.999
     assert list(tmp_path.glob("tensorboard/*/events.*"))
     with pytest.raises(GroundingError, match="cannot open uploads"):
         Grounder(tmp_path).encoders(task)

@@ -34,6 +34,12 @@ def resembling(logits: Tensor, vectors: Tensor, strength: Tensor | float) -> Ten
     return _levelled(raised, logits)
 
 
+def bridged(chances: Tensor) -> Tensor:
+    """A frame that dips between two likelier ones goes half-way, in odds, to the lesser of them: [T] to [T]."""
+    odds = F.pad(chances.logit(1e-6), (1, 1), value=-torch.inf)
+    return torch.maximum(chances, ((odds[1:-1] + torch.minimum(odds[:-2], odds[2:])) / 2).sigmoid())
+
+
 def _levelled(raised: Tensor, logits: Tensor) -> Tensor:
     """Only the order within a frame changes, so the first and last frames, with one neighbour, lose nothing."""
     return raised - raised.amax(-1, keepdim=True) + logits.amax(-1, keepdim=True)

@@ -6,7 +6,7 @@ import torch
 from grounding.core.trees import leaves, mapped
 from grounding.models.ccl.network import Intervention
 from grounding.models.priors.calibration import Calibration
-from grounding.models.priors.linking import linked
+from grounding.models.priors.linking import bridged, linked, resembling
 from grounding.models.priors.moments import yardsticks
 from grounding.models.ranking import encode_pairs, rank
 from tests.support import either_network, tiny_moment, tiny_region, with_correction
@@ -68,3 +68,13 @@ def test_calibration_recovers_known_odds():
     calibration = Calibration([0.0], 0.0)
     calibration.fit(torch.randn(4000, 1) + 1, torch.randn(4000, 1) - 1, prior=0.8)
     assert calibration(torch.tensor([[0.0], [-1]])).tolist() == pytest.approx([0.8, 4 / (4 + math.e**2)], abs=0.03)
+
+
+def test_a_slight_dip_is_bridged_and_a_deep_one_is_not():
+    present = bridged(torch.tensor([0.45, 0.7, 0.45, 0.7, 0.05, 0.7, 0.45, 0.45, 0.7])) >= 0.5
+    assert present.tolist() == [False, True, True, True, False, True, False, False, True]
+
+
+def test_a_box_that_looks_like_the_clearest_one_wins_its_frame():
+    logits, vectors = torch.tensor([[[3.0, 0], [0, 0.5]]]), torch.eye(2).expand(2, 2, 2)
+    assert [resembling(logits, vectors, strength).argmax(-1).tolist() for strength in (0, 1)] == [[[0, 1]], [[0, 0]]]
