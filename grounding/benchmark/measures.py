@@ -172,7 +172,7 @@ class Benchmark:
             for size in range(5, 30, 5)
         )
         yield (
-            "an explanation control",
+            "another size of the critical set",
             median(seconds(partial(list, each)) for each in controls),
             "one SigLIP text pass",
             text_s,

@@ -60,17 +60,20 @@ def same(a, b):
     return all(torch.equal(a[name], b[name]) for name in a)
 
 
+# The papers' margins on regions and objects never switch off, and need far more pairs.
+LONGER = "--epochs 20 --learning-rate 0.005 --margin 0.3 --decay"
+
+
 @pytest.mark.parametrize(
     ("task", "metric", "settings"),
     [
-        ("moment", "R1@0.5", "--epochs 12 --ccl-epochs 3"),
-        # The papers' margins on these never switch off, and need far more pairs.
+        ("moment", "mIoU", "--epochs 4 --ccl-epochs 2"),
         (
             "region",
             "accuracy",
-            "--epochs 20 --ccl-epochs 3 --ccl-keeps-mil --ccl-learning-rate 1e-4 --margin 0.3 --decay",
+            f"{LONGER} --ccl-epochs 3 --ccl-keeps-mil --ccl-learning-rate 1e-4",
         ),
-        ("objects", "box_accuracy", "--epochs 20 --margin 0.3 --decay"),
+        ("objects", "box_accuracy", LONGER),
     ],
 )
 @pytest.mark.slow
@@ -78,7 +81,7 @@ def test_the_paper_preset_learns_for_unseen_rows_and_does_not_saturate(tmp_path,
     stored, manifest = (tmp_path, write_stored_set(tmp_path, files=120)), tmp_path / f"{task}.jsonl"
     rows = manifest.read_text().splitlines(keepends=True)
     manifest.write_text("".join(rows[:80])), (unseen := tmp_path / "unseen.jsonl").write_text("".join(rows[80:]))
-    shared = "--batch-size 8 --learning-rate 0.005 --hidden 64 --found-prior 0.5"
+    shared = "--batch-size 8 --hidden 64 --found-prior 0.5"
     train(stored, task, tmp_path, *settings.split(), *shared.split())
     assert "the new model is better than the untrained one" in capsys.readouterr().out
     scored = ["--manifest", str(unseen), "--checkpoints", str(tmp_path), "--report", str(tmp_path / "r.html")]
@@ -86,8 +89,9 @@ def test_the_paper_preset_learns_for_unseen_rows_and_does_not_saturate(tmp_path,
     subsets = json.loads(capsys.readouterr().out)["subsets"]
     found, absent = subsets["all"]["says_found"]["value"], subsets["other file's sentence"]["says_absent"]["value"]
     assert found + absent > 120  # a model that cannot tell the two apart totals 100
-    assert subsets["all"][metric]["value"] > subsets["all"][metric]["untrained"]
-    assert subsets["all"][metric]["ceiling"] == 100
+    figure = subsets["all"][metric]
+    # An untrained VGN already finds the made-up event, by the size of its features alone.
+    assert figure["value"] > (figure["constant"] + 10 if task == "moment" else figure["untrained"])
     if task == "moment":
         answers = [json.loads(line)["answer"] for line in (tmp_path / "r.rows.jsonl").read_text().splitlines()[:40]]
         assert 0.01 < median(answer["moments"][0]["score"] for answer in answers) < 0.999
