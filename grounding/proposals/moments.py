@@ -87,6 +87,9 @@ def probes(steps: Steps, windows: Tensor, queries: EventQueries) -> Probes:
         covered = (step >= low[:, None]) & (step < high[:, None])
         return covered / covered.sum(1, keepdim=True).clamp(min=1)
 
+    def at(places: Tensor) -> Tensor:
+        return vectors.index_select(0, places)  # the gradient of `vectors[places]` is summed in no fixed order
+
     inside = mean_over(first, end)
     before = (inside - mean_over(first - reach, first)) * (first > 0)[:, None]
     after = (inside - mean_over(end, end + reach)) * (end < len(steps))[:, None]
@@ -100,9 +103,9 @@ def probes(steps: Steps, windows: Tensor, queries: EventQueries) -> Probes:
         inside_mean,
         before,
         after,
-        weakest=vectors[fit.masked_fill(inside == 0, torch.inf).argmin(1)],
-        at_start=vectors[first] - vectors[(first - 1).clamp(min=0)],
-        at_end=vectors[end - 1] - vectors[end.clamp(max=len(steps) - 1)],
+        weakest=at(fit.masked_fill(inside == 0, torch.inf).argmin(1)),
+        at_start=at(first) - at((first - 1).clamp(min=0)),
+        at_end=at(end - 1) - at(end.clamp(max=len(steps) - 1)),
     )
 
 
