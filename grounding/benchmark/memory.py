@@ -63,7 +63,7 @@ def _training(folder: Path, files: int) -> float:
     (folder / "pairs.csv").write_text("media,sentence\n" + "".join(f"{n}.jpg,thing {n}\n" for n in range(files)))
     (folder / "glove.txt").write_text("thing 0.1 0.2\n")
     flags = "--task region --preset paper --train pairs.csv --features . --glove glove.txt --epochs 1 --ccl-epochs 0"
-    command = [sys.executable, "-m", "grounding.train", *flags.split(), "--hidden", "64"]
+    command = [sys.executable, "-m", "grounding.train", *flags.split(), "--hidden", "64", "--out", f"run-{files}"]
     trainer = subprocess.Popen(command, cwd=folder, stdout=subprocess.DEVNULL)
     peak = peak_gb(trainer.wait, trainer.pid)
     if trainer.returncode:
